@@ -1,0 +1,3 @@
+from cifar_report.cli import main
+
+main()

@@ -1,0 +1,35 @@
+"""The command line: parses arguments, shows progress and errors. Commands import their work late."""
+
+import sys
+
+import click
+
+from cifar_report import __version__
+from cifar_report.cli.terminal import fail, show_progress
+from cifar_report.errors import InputError, RunError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="cifar-report")
+def commands() -> None:
+    """Train an image classifier, or evaluate any model's predictions, and get one offline report.
+
+    Start with: cifar-report run --grayscale
+    """
+
+
+def main() -> None:
+    show_progress()
+    try:
+        sys.exit(commands.main(prog_name="cifar-report", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "cifar-report"
+        fail(f"{error.format_message()} See: {command} --help", status=2)
+    except InputError as error:
+        fail(str(error), status=2)
+    except (RunError, OSError) as error:
+        fail(str(error), status=1)
+    except click.Abort:
+        fail("Interrupted.", status=1)
