@@ -5,8 +5,9 @@ import sys
 import click
 
 from cifar_report import __version__
-from cifar_report.cli.terminal import fail, show_progress
-from cifar_report.errors import InputError, RunError
+from cifar_report.cli import evaluate, predict, recipes, report, run
+from cifar_report.cli.terminal import fail
+from cifar_report.errors import InputError, RequirementError, RunError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -18,8 +19,11 @@ def commands() -> None:
     """
 
 
+for module in (run, evaluate, report, predict, recipes):
+    commands.add_command(module.command)
+
+
 def main() -> None:
-    show_progress()
     try:
         sys.exit(commands.main(prog_name="cifar-report", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -29,7 +33,11 @@ def main() -> None:
         fail(f"{error.format_message()} See: {command} --help", status=2)
     except InputError as error:
         fail(str(error), status=2)
+    except RequirementError as error:
+        fail(str(error), status=3)
+    except MemoryError:
+        fail("Out of memory. Use fewer or smaller images, or a smaller --batch-size.", status=1)
     except (RunError, OSError) as error:
         fail(str(error), status=1)
-    except click.Abort:
-        fail("Interrupted.", status=1)
+    except click.Abort as abort:
+        fail(" ".join(["Interrupted.", *getattr(abort.__cause__, "__notes__", [])]), status=1)

@@ -1,37 +1,66 @@
-"""Results go to standard output; progress, warnings and errors to standard error."""
+"""Results go to standard output; errors to standard error."""
 
-import logging
-import re
 import sys
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from cifar_report.errors import RequirementError
+from cifar_report.progress import printable, warn
+
+if TYPE_CHECKING:
+    from cifar_report.runs import Run
 
 
-def printable(text: str) -> str:
-    """Spell out control characters, so that a class or file name cannot drive the terminal."""
-    return _CONTROLS.sub(lambda match: ascii(match.group())[1:-1], text)
-
-
-def say(text: str, *, err: bool = False) -> None:
-    click.echo(printable(text), err=err)
+def say(text: str) -> None:
+    click.echo(printable(text))
 
 
 def fail(message: str, *, status: int) -> NoReturn:
-    say("Error: " + " ".join(message.splitlines()), err=True)
+    click.echo("Error: " + printable(" ".join(message.splitlines())), err=True)
     sys.exit(status)
 
 
-class _ToTerminal(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        say(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), err=True)
+def say_table(rows: Sequence[Sequence[str]], left: int = 1) -> None:
+    """The first `left` columns are aligned left, and the others right."""
+    from cifar_report.metrics.r_format import display_width, pad_left, pad_right
+
+    cells = [[printable(cell).replace("\n", r"\n") for cell in row] for row in rows]
+    widths = [max(map(display_width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = ((pad_right if index < left else pad_left)(cell, widths[index]) for index, cell in enumerate(row))
+        click.echo("  ".join(padded).rstrip())
 
 
-def show_progress() -> None:
-    """Show what the package logs under `cifar_report`."""
-    logger = logging.getLogger("cifar_report")
-    logger.handlers = [_ToTerminal()]
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
+def finish(work: Callable[[], "Run"], show: Callable[["Run"], None], *, as_json: bool, open_report: bool) -> None:
+    """Do a command's work and show its run, also when a requirement is not met."""
+    unmet = None
+    try:
+        run = work()
+    except RequirementError as error:
+        run, unmet = error.run, error
+    if as_json:
+        click.echo((run.path / "metrics.json").read_bytes(), nl=False)
+    else:
+        show(run)
+    if run.no_better_than_chance:
+        null = run.metrics["overall"]["AccuracyNull"]
+        warn(f"This model is no better than chance: {run.accuracy:.1%} right, and always naming the largest class gets {null:.1%}.")
+    click.echo(printable(f"Report: {run.report_path}"), err=as_json or run.info.kind == "evaluated")
+    if open_report:
+        click.launch(run.report_path.resolve().as_uri())
+    if unmet:
+        raise unmet
+
+
+def show_classes(run: "Run") -> None:
+    names = ("Sensitivity", "Specificity", "Precision", "F1", "Balanced Accuracy")
+    rows = [
+        [label, *("NA" if values[name] is None or values[name] != values[name] else f"{values[name]:.4f}" for name in names)]
+        for label, values in run.metrics["by_class"].items()
+    ]
+    say_table([["Class", *names], *rows])
+    overall = run.metrics["overall"]
+    interval = f"95% interval {overall['AccuracyLower']:.2%} to {overall['AccuracyUpper']:.2%}"
+    say(f"\nTest accuracy {run.accuracy:.2%} ({interval}), kappa {overall['Kappa'] or 0:.4f}")

@@ -1,0 +1,1 @@
+"""Data sets, images and predictions files in; plain arrays out."""

@@ -1,0 +1,1 @@
+"""Figures and HTML, from a run and its metrics."""

@@ -26,7 +26,7 @@ RUN_ENTRIES = (
     "report.html",
     "figures",
 )
-CHECKPOINT = "checkpoint.npz"
+CHECKPOINT = "cifar-report-checkpoint.npz"
 _LOCK = ".cifar-report.lock"
 _STAGING = ".cifar-report.staging"
 

@@ -1,0 +1,1 @@
+"""Recipes, networks and fitting. Only modules that import `backend` load TensorFlow."""

@@ -1,10 +1,10 @@
 """The last steps of every kind of run: save it, then write its report."""
 
 import os
-from pathlib import Path
+import shlex
+from dataclasses import replace
 
 from cifar_report.errors import RunError
-from cifar_report.report import render_report
 from cifar_report.runs import Run, RunFolder, load_run, save_report, save_run
 from cifar_report.runs.folder import lock_folder
 
@@ -12,18 +12,28 @@ from cifar_report.runs.folder import lock_folder
 def publish(run: Run, folder: RunFolder) -> None:
     save_run(run, folder)
     folder.checkpoint.unlink(missing_ok=True)
+    add_report(run, folder)
+
+
+def add_report(run: Run, folder: RunFolder, shown: Run | None = None) -> None:
     try:
-        save_report(run, render_report(run), folder)
+        from cifar_report.report.page import render_report
+
+        save_report(run, render_report(shown or run), folder)
     except Exception as error:
         raise RunError(
             f"The run is saved in {run.path}, but its report failed ({type(error).__name__}: {error}). "
-            f"Try again with: cifar-report report {run.path}"
+            f"Try again with: cifar-report report {shlex.quote(str(run.path))}"
         ) from error
 
 
-def write_report(run: str | os.PathLike[str] | Run, *, title: str | None = None) -> Run:
-    """Write a run's report and figures again, from its folder alone."""
-    loaded = load_run(run.path if isinstance(run, Run) else Path(run))
+def write_report(run: str | os.PathLike[str] | Run, *, title: str | None = None, images: bool = True) -> Run:
+    """Write a run's report and figures again, from its folder alone.
+
+    `images=False` keeps the data's images out of both; the folder keeps its thumbnails.
+    """
+    loaded = load_run(run.path if isinstance(run, Run) else run)
+    info = replace(loaded.info, title=title or loaded.info.title)
     with lock_folder(loaded.path) as folder:
-        save_report(loaded, render_report(loaded), folder)
+        add_report(loaded, folder, replace(loaded, info=info, images=loaded.images if images else None))
     return loaded

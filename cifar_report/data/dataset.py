@@ -1,0 +1,112 @@
+"""A labelled image set in memory."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cifar_report.data.images import THUMBNAIL_SIZE, Pixels, fit_images, read_thumbnails
+from cifar_report.errors import InputError
+
+MAX_DATA_BYTES = 8 * 2**30
+
+
+@dataclass(repr=False)
+class Split:
+    images: Pixels  # (n, size, size, 3), RGB
+    labels: NDArray[np.integer[Any]]  # positions in the data set's classes
+    ids: NDArray[np.object_]  # an index or a relative path, as text
+    originals: NDArray[Any] | None = None  # the files' paths, or the pixels before they were resized
+
+    @classmethod
+    def numbered(cls, images: Pixels, labels: Any, size: int, prefix: str = "") -> "Split":
+        check_size(len(images), size)
+        fitted = fit_images(images, size)
+        ids = np.array([f"{prefix}{index}" for index in range(len(images))], dtype=object)
+        return cls(fitted, np.asarray(labels, np.int32), ids, None if fitted is images else images)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"<Split of {len(self):,} images>"
+
+    def take(self, rows: NDArray[Any]) -> "Split":
+        originals = None if self.originals is None else self.originals[rows]
+        part = Split(self.images[rows], self.labels[rows], self.ids[rows], originals)
+        part.digests = self.digests[rows]
+        return part
+
+    @cached_property
+    def digests(self) -> NDArray[np.uint64]:
+        """A number for each image's pixels: equal for identical images, and otherwise as good as random."""
+        hashes = b"".join(hashlib.sha256(image.data).digest()[:8] for image in np.ascontiguousarray(self.images))
+        return np.frombuffer(hashes, "<u8")
+
+    def thumbnails(self, rows: NDArray[Any]) -> Pixels:
+        source = self.images if self.originals is None else self.originals
+        if source.ndim == 1:
+            return read_thumbnails(source[rows])
+        return fit_images(source[rows], min(THUMBNAIL_SIZE, *source.shape[1:3]))
+
+
+@dataclass(repr=False)
+class Dataset:
+    name: str
+    description: str
+    classes: list[str]
+    train: Split
+    test: Split
+    validation: Split | None = None
+    benchmark: str | None = None  # "cifar10" or "cifar100", while the test set is the whole official one
+    mirrors: bool | None = None  # whether a mirrored image keeps its class; None if only the user knows
+    broken: list[tuple[str, str]] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{len(split):,} {name}" for name, split in self.splits.items())
+        return f"<Dataset {self.name}: {len(self.classes)} classes; {sizes} images>"
+
+    @property
+    def splits(self) -> dict[str, Split]:
+        named = {"train": self.train, "validation": self.validation, "test": self.test}
+        return {name: split for name, split in named.items() if split is not None}
+
+    def arrays(self) -> tuple[tuple[Pixels, NDArray[Any]], tuple[Pixels, NDArray[Any]]]:
+        """(x_train, y_train), (x_test, y_test), as Keras's `load_data` returns them."""
+        return (self.train.images, self.train.labels[:, None]), (self.test.images, self.test.labels[:, None])
+
+    def counts(self) -> dict[str, list[int]]:
+        return {
+            name: np.bincount(split.labels, minlength=len(self.classes)).tolist() for name, split in self.splits.items()
+        }
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(json.dumps(self.classes).encode())
+        for name, split in self.splits.items():
+            digest.update(json.dumps([name, split.ids.tolist()]).encode())
+            digest.update(split.digests.tobytes() + split.labels.astype("<i4").tobytes())
+        return digest.hexdigest()
+
+    def duplicates(self) -> list[tuple[str, str]]:
+        """(test id, training id) for each test image that is also a training image."""
+        training_id = dict(zip(self.train.digests.tolist(), self.train.ids, strict=True))
+        pairs = zip(self.test.ids, self.test.digests.tolist(), strict=True)
+        return [(test_id, training_id[digest]) for test_id, digest in pairs if digest in training_id]
+
+
+def check_size(count: int, size: int) -> None:
+    if (needed := count * size * size * 3) > MAX_DATA_BYTES:
+        raise InputError(
+            f"{count:,} images of {size}×{size} pixels need {needed / 2**30:.0f} GB, and the limit is "
+            f"{MAX_DATA_BYTES // 2**30} GB. Choose a smaller --image-size, or use fewer images."
+        )
+
+
+def label_codes(names: Sequence[str], classes: Sequence[str]) -> NDArray[np.int32]:
+    position = {name: index for index, name in enumerate(classes)}
+    return np.array([position[name] for name in names], np.int32)

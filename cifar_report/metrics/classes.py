@@ -1,0 +1,69 @@
+"""Lists of class names: their order, their limit, and how messages quote them."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from cifar_report.errors import InputError
+
+MAX_CLASSES = 5_000
+
+# The Unicode collation order of ASCII's signs, which R follows.
+_SIGNS = {sign: chr(rank) for rank, sign in enumerate("\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$")}
+
+
+def sort_labels(labels: Iterable[Any]) -> list[Any]:
+    """Sort as R's factor() does: numbers by value, text as in a dictionary (a, A, b, B)."""
+    return sorted(labels, key=lambda label: _dictionary_key(label) if isinstance(label, str) else label)
+
+
+def _dictionary_key(text: str) -> tuple[str, str, str]:
+    """Signs, then digits, then letters; accents break ties, and then case."""
+    accented = unicodedata.normalize("NFD", text)
+    folded = accented.casefold()
+    bare = (c for c in folded if not unicodedata.combining(c))
+    ranks = folded if folded.isalnum() else "".join(c if c.isalnum() else _SIGNS.get(c, "/" + c) for c in bare)
+    return ranks, folded, accented.swapcase()
+
+
+def plain(label: Any) -> Any:
+    """A NumPy scalar as Python's own; a whole float, which a gap makes of an integer column, as an integer."""
+    if isinstance(label, np.generic):
+        label = label.item()
+    return int(label) if isinstance(label, float) and label.is_integer() else label
+
+
+def class_list(labels: Iterable[Any]) -> list[Any]:
+    """Check a `labels=` argument."""
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        raise InputError(f"labels must be a list of classes; got {labels!r}.")
+    classes = [plain(label) for label in labels]
+    check_class_count(len(classes))
+    if len(set(classes)) < len(classes):
+        repeated = [label for label, count in Counter(classes).items() if count > 1]
+        raise InputError(f"The list of classes repeats {quote(repeated)}. Name each class once.")
+    return classes
+
+
+def check_class_count(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise InputError(
+            f"The labels have {count:,} distinct values, and the limit is {MAX_CLASSES:,} classes. "
+            "Check that they are classes, not ids or scores."
+        )
+
+
+def position_of(label: Any, classes: Sequence[Any], argument: str) -> int:
+    if label not in classes:
+        raise InputError(f"{argument} names {plain(label)!r}, which is not a class. Classes: {quote(classes)}.")
+    return classes.index(label)
+
+
+def quote(labels: Iterable[Any], most: int = 12) -> str:
+    shown = [repr(label) for label in islice(labels, most + 1)]
+    clipped = [text if len(text) <= 60 else text[:59] + "…" for text in shown[:most]]
+    return ", ".join(clipped) + (", …" if len(shown) > most else "")

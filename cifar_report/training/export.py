@@ -1,0 +1,86 @@
+"""Wraps a trained network into model.keras: RGB pixels from 0 to 255 in, probabilities out."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, special
+
+from cifar_report.errors import InputError
+from cifar_report.training.backend import keras, precision, tf
+
+layers = keras.layers
+
+# OpenCV's fixed-point weights. Their sums are exact in float32, so the model's gray is OpenCV's to the bit.
+_GRAY_WEIGHTS = np.array([9798, 19235, 3735]) / 2**15
+_BATCH_PIXELS = 128 * 32 * 32
+
+
+class Exporter:
+    """Scores images with the network as it will be saved, then saves it."""
+
+    def __init__(self, network: Any, size: int, *, grayscale: bool, mirror: bool, gives_probabilities: bool) -> None:
+        with precision("float32"):
+            x = self._inputs = keras.Input((size, size, 3), name="rgb_pixels")
+            if grayscale:
+                gray = layers.Conv2D(1, 1, trainable=False, kernel_initializer="zeros", name="grayscale")
+                x = keras.ops.floor(gray(x))
+                gray.set_weights([_GRAY_WEIGHTS.reshape(1, 1, 3, 1), np.array([0.5])])
+            x = layers.Rescaling(1 / 255)(x)
+            views = [network(view, training=False) for view in ([x, keras.ops.flip(x, axis=2)] if mirror else [x])]
+            if gives_probabilities:
+                views = [keras.ops.log(keras.ops.maximum(keras.ops.cast(view, "float32"), 1e-30)) for view in views]
+            self._logits = layers.Average()(views) if mirror else views[0]
+            self._score = batched(keras.Model(self._inputs, keras.ops.stack([self._logits, views[0]], axis=1)))
+
+    def logits(self, images: NDArray[np.uint8]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """As the model has them, and from the unmirrored image alone."""
+        both = self._score(images)
+        return both[:, 0], both[:, 1]
+
+    def save(self, path: Path, temperature: float) -> None:
+        with precision("float32"):
+            probabilities = layers.Softmax()(layers.Rescaling(1 / temperature, name="temperature")(self._logits))
+        keras.Model(self._inputs, probabilities, name="classifier").save(path)
+
+
+def probabilities_from(logits: NDArray[np.float32], temperature: float) -> NDArray[np.float32]:
+    return special.softmax(logits * np.float32(1 / temperature), axis=1)
+
+
+def fit_temperature(logits: NDArray[np.float32], labels: NDArray[Any]) -> float:
+    """The divisor of the logits with the lowest log loss.
+
+    As in Platt's method, one item in n + 2 is taken to be wrong. A small validation set with no
+    mistake would otherwise drive every confidence to 100%.
+    """
+    scores, doubt = logits.astype(np.float64), 1 / (len(labels) + 2)
+    target = ((1 - doubt) * scores[np.arange(len(labels)), labels] + doubt * scores.mean(axis=1)).mean()
+
+    def loss(log_sharpness: float) -> float:
+        sharpness = np.exp(log_sharpness)
+        return special.logsumexp(scores * sharpness, axis=1).mean() - sharpness * target
+
+    return float(np.exp(-optimize.minimize_scalar(loss, bounds=(-3, 3), options={"xatol": 1e-3}).x))
+
+
+def batched(model: Any) -> Any:
+    """A function from any number of images to the model's outputs."""
+    shape = model.input_shape[1:]
+    call = tf.function(
+        lambda images: model(tf.cast(images, tf.float32), training=False),
+        [tf.TensorSpec((None, *shape), tf.uint8)],
+        autograph=False,
+    )
+    step = max(8, _BATCH_PIXELS // (shape[0] * shape[1]))
+    return lambda images: np.concatenate([call(images[start : start + step]) for start in range(0, len(images), step)])
+
+
+def load_model(path: Path) -> Any:
+    """Keras's safe mode refuses a file that carries code."""
+    try:
+        return keras.saving.load_model(path, compile=False, safe_mode=True)
+    except Exception as error:  # a damaged archive can fail anywhere in Keras, h5py or zipfile
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise InputError(f"{path} cannot be loaded safely ({cause}). Restore the file, or train again.") from error

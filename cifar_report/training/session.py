@@ -1,0 +1,124 @@
+"""Trains a recipe on a data set and scores the result. The test images are read once, at the very end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cifar_report.data.dataset import Dataset, Split
+from cifar_report.data.transforms import one_hot, to_grayscale
+from cifar_report.errors import InputError, RunError
+from cifar_report.runs import Layer, Predictions, TrainingSummary
+from cifar_report.runs.checkpoint import Snapshot
+from cifar_report.training.backend import keras
+from cifar_report.training.export import Exporter, fit_temperature, probabilities_from
+from cifar_report.training.fitting import Examples, Progress, fit
+from cifar_report.training.networks import stock_network
+from cifar_report.training.recipe import Recipe
+from cifar_report.training.trainer import Trainer
+
+_TRAINING_SAMPLE = 2_000
+
+
+@dataclass
+class Trained:
+    summary: TrainingSummary
+    history: pd.DataFrame
+    validation: Predictions | None
+    test: Predictions
+
+
+class Session:
+    def __init__(self, recipe: Recipe, dataset: Dataset, *, grayscale: bool, seed: int) -> None:
+        self.recipe, self.dataset, self.grayscale, self.seed = recipe, dataset, grayscale, seed
+        self._train = self._examples(dataset.train)
+        self._trainer = Trainer(recipe, self._train.images, len(dataset.classes), seed)
+        self._state = Progress.start(len(dataset.train))
+        self._best_epoch = 0
+
+    @property
+    def precision(self) -> str:
+        return self._trainer.network.dtype_policy.name
+
+    def resume_from(self, snapshot: Snapshot) -> None:
+        try:
+            self._trainer.restore(snapshot.variables)
+        except ValueError as error:
+            raise InputError("The network differs from the checkpoint's. Pass --overwrite to start again.") from error
+        results, visits = snapshot.per_image
+        self._state = Progress(results, visits, snapshot.history, snapshot.best_weights, snapshot.last_epoch)
+
+    def train(self, save: Callable[[Snapshot], None]) -> None:
+        def after_epoch() -> None:
+            state = self._state
+            per_image = [state.results, state.visits]
+            save(Snapshot(state.history, state.last_epoch, self._trainer.state(), state.best_weights, per_image))
+
+        validation = None if self.dataset.validation is None else self._examples(self.dataset.validation)
+        self._best_epoch = fit(self._trainer, self._train, validation, self.seed, self._state, after_epoch)
+
+    def finish(self, model_path: Path) -> Trained:
+        """Calibrate the model on validation data, save it, and score it."""
+        recipe, data, trainer = self.recipe, self.dataset, self._trainer
+        network = stock_network(recipe, trainer.network, trainer.sample, len(data.classes))
+        exporter = Exporter(
+            network,
+            trainer.size,
+            grayscale=self.grayscale,
+            mirror=recipe.mirror_averaging,
+            gives_probabilities=trainer.gives_probabilities,
+        )
+        temperature = validation = None
+        if data.validation is not None:
+            logits, _ = exporter.logits(data.validation.images)
+            temperature = fit_temperature(logits, data.validation.labels) if recipe.label_smoothing else None
+            validation = _predictions(data.validation, logits, temperature)
+        exporter.save(model_path, temperature or 1)
+        sampled = np.random.default_rng(0).permutation(len(data.train))[:_TRAINING_SAMPLE]
+        train_logits, _ = exporter.logits(data.train.images[sampled])
+        logits, unmirrored = exporter.logits(data.test.images)
+        summary = TrainingSummary(
+            recipe=recipe.name,
+            description=recipe.description,
+            grayscale=self.grayscale,
+            layers=_layer_table(network),
+            parameters=network.count_params(),
+            epochs_planned=recipe.epochs,
+            stopped_epoch=len(self._state.history),
+            best_epoch=self._best_epoch,
+            train_accuracy=_accuracy(train_logits, data.train.labels[sampled]),
+            train_accuracy_items=len(sampled),
+            temperature=temperature,
+            mirror_averaging=recipe.mirror_averaging,
+            accuracy_without_mirroring=_accuracy(unmirrored, data.test.labels) if recipe.mirror_averaging else None,
+            published_accuracy=recipe.published_accuracy,
+        )
+        return Trained(summary, pd.DataFrame(self._state.history), validation, _predictions(data.test, logits, temperature))
+
+    def _examples(self, split: Split) -> Examples:
+        images = to_grayscale(split.images) if self.grayscale else split.images
+        return Examples(images, split.labels, one_hot(np.arange(len(self.dataset.classes))))
+
+
+def _predictions(split: Split, logits: NDArray[np.float32], temperature: float | None) -> Predictions:
+    if not np.isfinite(logits).all():
+        raise RunError("The trained model gives NaN. Try a lower rate or another recipe.")
+    probabilities = probabilities_from(logits, temperature or 1)
+    return Predictions(split.ids, split.labels, probabilities.argmax(axis=1).astype(np.int32), probabilities)
+
+
+def _accuracy(logits: NDArray[Any], labels: NDArray[Any]) -> float:
+    return float((logits.argmax(axis=1) == labels).mean())
+
+
+def _layer_table(network: Any) -> list[Layer]:
+    def shape(layer: Any) -> str:
+        # A layer of a subclassed model was never called on symbolic inputs, and so has no output.
+        return " × ".join(map(str, getattr(getattr(layer, "output", None), "shape", ())[1:]))
+
+    shown = [layer for layer in network.layers if not isinstance(layer, keras.layers.InputLayer)]
+    return [Layer(layer.name, type(layer).__name__, shape(layer), layer.count_params()) for layer in shown]

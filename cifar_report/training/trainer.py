@@ -1,0 +1,79 @@
+"""A network with its optimiser: one training step, one validation pass, and the state to checkpoint."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cifar_report.errors import InputError
+from cifar_report.training.backend import keras, tf
+from cifar_report.training.networks import SAMPLE_SIZE, gives_probabilities, is_built_in, training_network
+from cifar_report.training.optimizers import make_optimizer
+from cifar_report.training.recipe import Recipe
+
+Floats = NDArray[np.float32]
+
+
+class Trainer:
+    """Takes images as bytes, gray or RGB, and labels as one-hot rows."""
+
+    def __init__(self, recipe: Recipe, images: NDArray[np.uint8], classes: int, seed: int) -> None:
+        self.recipe, self.classes, self.size = recipe, classes, images.shape[1]
+        self.sample = images[:: max(1, len(images) // SAMPLE_SIZE)].astype(np.float32) / 255
+        self.network = training_network(recipe, self.sample, classes, seed)
+        self.gives_probabilities = not is_built_in(recipe) and gives_probabilities(self.network, self.sample)
+        self.optimizer = make_optimizer(recipe.optimizer) if recipe.optimizer else getattr(self.network, "optimizer", None)
+        if self.optimizer is None:
+            raise InputError("The recipe has no optimizer and the model is not compiled. Give one of them one.")
+        if not self.optimizer.built:
+            self.optimizer.build(self.network.trainable_variables)
+        batch = [tf.TensorSpec((None, *images.shape[1:]), tf.uint8), tf.TensorSpec((None, classes))]
+        rate_and_side = [tf.TensorSpec(()), tf.TensorSpec((), tf.int32)]
+        convert = not is_built_in(recipe)  # a user's layers may branch on tensors; ours trace faster without
+        self._step = tf.function(self._trace_step, [*batch, *rate_and_side], autograph=convert)
+        self._measure = tf.function(self._trace_measure, batch, autograph=convert)
+
+    def step(self, images: NDArray[np.uint8], targets: Floats, rate: float, scale: float) -> Floats:
+        """Learn from one batch. Returns two rows: each image's loss, and 1 where it was right."""
+        return self._step(images, targets, np.float32(rate), np.int32(round(self.size * scale))).numpy()
+
+    def measure(self, images: NDArray[np.uint8], targets: Floats) -> Floats:
+        """The same two rows, without learning or dropout."""
+        return self._measure(images, targets).numpy()
+
+    @property
+    def rate(self) -> float:
+        return float(self.optimizer.learning_rate)
+
+    def state(self) -> list[NDArray[Any]]:
+        return [variable.numpy() for variable in self._variables()]
+
+    def restore(self, state: list[NDArray[Any]]) -> None:
+        for variable, value in zip(self._variables(), state, strict=True):
+            variable.assign(value)
+
+    def _variables(self) -> list[Any]:
+        # Unlike its weights, a model's variables include the state of dropout's random numbers.
+        return [*self.network.variables, *self.optimizer.variables]
+
+    def _trace_step(self, images: Any, targets: Any, rate: Any, side: Any) -> Any:
+        pixels = tf.cast(images, tf.float32) * (1 / 255)
+        if set(self.recipe.scales) != {1}:
+            pixels = tf.image.resize(pixels, (side, side))
+        with tf.GradientTape() as tape:
+            results = self._judge(self.network(pixels, training=True), targets)
+            loss = tf.reduce_mean(results[0]) + sum(tf.cast(penalty, tf.float32) for penalty in self.network.losses)
+        if self.recipe.optimizer:
+            self.optimizer.learning_rate = rate
+        weights = self.network.trainable_variables
+        self.optimizer.apply(tape.gradient(loss, weights), weights)
+        return tf.stack(results)
+
+    def _trace_measure(self, images: Any, targets: Any) -> Any:
+        return tf.stack(self._judge(self.network(tf.cast(images, tf.float32) * (1 / 255), training=False), targets))
+
+    def _judge(self, outputs: Any, targets: Any) -> tuple[Any, Any]:
+        smoothing = self.recipe.label_smoothing
+        smoothed = targets * (1 - smoothing) + smoothing / self.classes
+        losses = keras.ops.categorical_crossentropy(smoothed, outputs, from_logits=not self.gives_probabilities)
+        return tf.cast(losses, tf.float32), tf.cast(tf.argmax(outputs, 1) == tf.argmax(targets, 1), tf.float32)

@@ -1,0 +1,93 @@
+"""The tuned recipes' network. Its ideas are from Keller Jordan's cifar10-airbench (arXiv 2404.00498)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cifar_report.training.backend import keras
+from cifar_report.training.recipe import WhitenedNet
+
+layers = keras.layers
+
+_EPSILON = 1e-4
+_LAST_SIDE = 4  # larger images are pooled further, so that the last filters see most of the picture
+
+
+def whitened_net(x: Any, network: WhitenedNet, classes: int, normalization: Any, size: int) -> Any:
+    """Without `normalization`, the convolutions have biases instead, ready for `folded_weights`."""
+    patch, components = (3, 8) if x.shape[-1] == 1 else (2, 12)
+    x = layers.Rescaling(4, -1.9, dtype="float32")(x)  # to about zero mean and unit variance
+    x = layers.Conv2D(
+        2 * components,
+        patch,
+        padding="same",
+        activation="relu",
+        use_bias=False,
+        kernel_initializer="zeros",
+        trainable=False,
+        name="whiten",
+    )(x)
+    spare_halvings = max(0, int(np.log2(size / _LAST_SIDE)) - len(network.widths))
+    for group, (width, depth) in enumerate(zip(network.widths, network.depths, strict=True)):
+        for index in range(depth):
+            kernel = network.first_kernel if group == index == 0 else 3
+            x = layers.Conv2D(
+                width,
+                kernel,
+                padding="same",
+                use_bias=not normalization,
+                activation=None if normalization else "relu",
+                kernel_initializer="zeros",
+                name=f"group{group + 1}_conv{index + 1}",
+            )(x)
+            if index == 0:
+                extra = (spare_halvings + len(network.widths) - 1 - group) // len(network.widths)
+                x = layers.MaxPooling2D(2 << extra, padding="same")(x)
+            if normalization:
+                x = layers.Activation("relu")(normalization(momentum=0.8, epsilon=_EPSILON, scale=False)(x))
+            if index == 0:
+                shortcut = x
+        if depth > 1:
+            x = layers.Add()([x, shortcut])
+    x = layers.GlobalMaxPooling2D(dtype="float32")(x)
+    x = layers.Rescaling(1 / x.shape[-1], dtype="float32")(x)
+    return layers.Dense(classes, use_bias=False, kernel_initializer="zeros", dtype="float32", name="head")(x)
+
+
+def set_starting_weights(model: Any, images: NDArray[np.float32], random: np.random.Generator) -> None:
+    """Whiten the patches of `images`, and start each filter bank as the identity as far as it can be."""
+    for layer in model.layers:
+        if layer.name == "whiten":
+            layer.set_weights([_whitening_filters(images * 4 - 1.9, layer.kernel.shape)])
+        elif layer.name == "head":
+            layer.set_weights([random.normal(size=layer.kernel.shape)])
+        elif isinstance(layer, layers.Conv2D):
+            side, _, inputs, outputs = layer.kernel.shape
+            filters = random.uniform(-1, 1, layer.kernel.shape) / np.sqrt(side * side * inputs)
+            passed = np.arange(min(inputs, outputs))
+            filters[..., passed] = 0
+            filters[side // 2, side // 2, passed, passed] = 1
+            layer.set_weights([filters])
+
+
+def _whitening_filters(images: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    side, _, channels, filters = shape
+    windows = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(1, 2))
+    patches = windows.transpose(0, 1, 2, 4, 5, 3).reshape(-1, side * side * channels).astype(np.float64)
+    variances, directions = np.linalg.eigh(patches.T @ patches / len(patches))
+    leading = (directions / np.sqrt(variances + 5e-4))[:, ::-1][:, : filters // 2]
+    return np.hstack([leading, -leading]).reshape(shape)  # both signs, so that the ReLU loses nothing
+
+
+def folded_weights(trained: Any) -> list[NDArray[Any]]:
+    """The weights with each normalisation folded into its convolution. Its positive factor passes a max pool."""
+    weights: list[NDArray[Any]] = []
+    for layer in trained.layers:
+        if isinstance(layer, layers.BatchNormalization):
+            offset, mean, variance = layer.get_weights()
+            factor = 1 / np.sqrt(variance + _EPSILON)
+            weights[-1:] = [weights[-1] * factor, offset - mean * factor]
+        else:
+            weights += layer.get_weights()
+    return weights
