@@ -49,7 +49,6 @@ class TrainingSummary:
     temperature: float | None = None
     mirror_averaging: bool = False
     accuracy_without_mirroring: float | None = None  # on the test set
-    published_accuracy: float | None = None  # the recipe's own tutorial, on CIFAR-10
 
 
 @dataclass

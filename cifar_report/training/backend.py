@@ -35,7 +35,6 @@ def _held_back_stderr() -> Iterator[None]:
 if "tensorflow" not in sys.modules:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")  # each operation uses every core by itself
     os.environ["KERAS_BACKEND"] = "tensorflow"
 
 try:

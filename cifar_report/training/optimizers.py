@@ -14,7 +14,7 @@ def make_optimizer(settings: Optimizer, *, stock: bool = False) -> Any:
         return FilterMuon(settings.rate)
     if settings.kind == "adam":
         return (keras.optimizers.Adam if stock else FusedAdam)(settings.rate)
-    return keras.optimizers.SGD(settings.rate, momentum=0.9, nesterov=settings.kind == "nesterov")
+    return (keras.optimizers.SGD if stock else FusedSGD)(settings.rate, momentum=0.9, nesterov=settings.kind == "nesterov")
 
 
 class FusedAdam(keras.optimizers.Adam):
@@ -33,6 +33,18 @@ class FusedAdam(keras.optimizers.Adam):
             beta2=self.beta_2,
             epsilon=self.epsilon,
             grad=tf.convert_to_tensor(gradient),
+        )
+
+
+class FusedSGD(keras.optimizers.SGD):
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        tf.raw_ops.ResourceApplyKerasMomentum(
+            var=variable.handle,
+            accum=self.momentums[self._get_variable_index(variable)].handle,
+            lr=learning_rate,
+            grad=tf.convert_to_tensor(gradient),
+            momentum=self.momentum,
+            use_nesterov=self.nesterov,
         )
 
 

@@ -82,4 +82,3 @@ class Recipe:
     scales: tuple[float, ...] = (1.0,)  # the image size in each equal part of the training
     hard_share: float = 1.0  # after two epochs, each trains on this share of the images, mostly hard ones
     min_steps: int = 0  # with few images, batches shrink and epochs grow to reach about this many steps
-    published_accuracy: float | None = None

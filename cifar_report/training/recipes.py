@@ -44,7 +44,6 @@ _MEDIUM = Recipe(
     "medium-article",
     Stack("C16 C32 C64 P C16 C32 C64 P D256 drop.5 D128 D64 D64"),
     "The Medium article's network, with early stopping.",
-    published_accuracy=0.7294,
 )
 
 _R = (
@@ -56,7 +55,6 @@ _R = (
         patience=None,
         validation=0,
         augmentation=Augmentation(flip=True, vertical_flip=True, rotation=45, zoom=0.25, brightness=(0.3, 1.2)),
-        published_accuracy=0.6052,
     ),
     Recipe(
         "r-tuned",
@@ -66,12 +64,11 @@ _R = (
         batch_size=1000,
         patience=None,
         validation=0,
-        published_accuracy=0.8015,
     ),
 )
 
 
-def _notebook(name: str, layers: str, description: str, published: float) -> Recipe:
+def _notebook(name: str, layers: str, description: str) -> Recipe:
     return Recipe(
         name,
         Stack(layers, "valid"),
@@ -80,19 +77,18 @@ def _notebook(name: str, layers: str, description: str, published: float) -> Rec
         epochs=15,
         patience=None,
         validation=0.2,
-        published_accuracy=published,
     )
 
 
 _NORMALISED = "C32 C32+BN P drop.25 D256+BN drop.5"
 _NOTEBOOK = (
-    _notebook("mlp", "D256 D256", "two dense layers", 0.4843),
-    _notebook("cnn", "C32 C32 P D256", "first convolutional network", 0.6457),
-    _notebook("cnn-dropout", "C32 C32 P drop.25 D256 drop.5", "network with dropout", 0.6681),
-    _notebook("cnn-batchnorm", _NORMALISED, "network with batch normalisation", 0.6958),
+    _notebook("mlp", "D256 D256", "two dense layers"),
+    _notebook("cnn", "C32 C32 P D256", "first convolutional network"),
+    _notebook("cnn-dropout", "C32 C32 P drop.25 D256 drop.5", "network with dropout"),
+    _notebook("cnn-batchnorm", _NORMALISED, "network with batch normalisation"),
     replace(
-        _notebook("cnn-augmented", _NORMALISED, "network with shifts and flips", 0.7154),
-        optimizer=Optimizer("adam", 0.0006),
+        _notebook("cnn-augmented", _NORMALISED, "network with shifts and flips"),
+        optimizer=Optimizer("adam"),
         augmentation=Augmentation(flip=True, shift=0.1),
     ),
 )
@@ -116,7 +112,7 @@ _NEON = (
     _neon("convnet", NeonNet(merge=False), "single convolution", 0.02),
     _neon("mergesum", NeonNet(merge=True), "sum of two convolutions", 0.02),
     _neon("resnet20", ResNet(blocks=3), "residual network of 20 layers", 0.1),
-    replace(_neon("resnet56", ResNet(blocks=9), "residual network of 56 layers", 0.1), epochs=150, published_accuracy=0.933),
+    replace(_neon("resnet56", ResNet(blocks=9), "residual network of 56 layers", 0.1), epochs=150),
 )
 
 RECIPES = {recipe.name: recipe for recipe in (*_TUNED, _MEDIUM, *_R, *_NOTEBOOK, *_NEON)}

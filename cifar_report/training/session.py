@@ -95,7 +95,6 @@ class Session:
             temperature=temperature,
             mirror_averaging=recipe.mirror_averaging,
             accuracy_without_mirroring=_accuracy(unmirrored, data.test.labels) if recipe.mirror_averaging else None,
-            published_accuracy=recipe.published_accuracy,
         )
         return Trained(summary, pd.DataFrame(self._state.history), validation, _predictions(data.test, logits, temperature))
 

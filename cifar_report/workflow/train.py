@@ -175,7 +175,7 @@ def resolved_settings(options: RunOptions, recipe: Recipe) -> dict[str, Any]:
     """Everything but the data that decides a run's predictions, as it reads back from JSON."""
     network = recipe.network
     described = {type(network).__name__: network} if is_dataclass(network) else "a Keras model of your own"
-    of_recipe = {k: v for k, v in vars(recipe).items() if k not in ("name", "description", "published_accuracy")}
+    of_recipe = {k: v for k, v in vars(recipe).items() if k not in ("name", "description")}
     settings = {
         "recipe": recipe.name,
         "grayscale": bool(options.grayscale),

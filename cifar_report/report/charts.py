@@ -1,0 +1,169 @@
+"""The report's figures."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import seaborn
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from cifar_report import metrics
+from cifar_report.data.transforms import to_grayscale
+from cifar_report.report import plots, style
+from cifar_report.report.style import BLUE, FAINT, GREEN, ORANGE, SERIES, legend_above, new_axes, room_for, short
+from cifar_report.runs import Run
+from cifar_report.runs.selection import GRID, sample_rows
+
+MOST_CLASSES = 25  # in a chart with a row or a line for each
+CURVE_ITEMS = 50_000
+_CURVE_POINTS = 150
+
+
+class Chart(NamedTuple):
+    svg: str
+    description: str
+
+
+def draw_charts(run: Run, matrix: metrics.ConfusionMatrix) -> dict[str, Chart]:
+    with style.report_style():
+        return {name: Chart(style.to_svg(axes), description) for name, axes, description in _charts(run, matrix)}
+
+
+def _charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Axes, str]]:
+    margin = 0.4 + room_for([short(name) for name in run.classes]) if len(run.classes) <= 40 else 0.8
+    side = min(7.5, 4.2 + 0.08 * len(run.classes))
+    heatmap = new_axes(side + margin * 0.8, width=side + margin + 0.2, left=margin, bottom=margin * 0.8 + 0.1, top=0.1)
+    yield "confusion", plots.plot_confusion(matrix, heatmap), "Heatmap of actual against predicted classes"
+    yield "sensitivity-specificity", _rates(matrix), "Sensitivity and specificity of each class, with intervals"
+    yield "class-shares", _shares(run), "Each class's share of each split"
+    if run.test.probabilities is not None:
+        yield from _confidence_charts(run, run.test.probabilities)
+    if run.history is not None and (training := run.info.training):
+        best = training.best_epoch if run.info.settings.get("patience") is not None else None
+        for metric in ("loss", "accuracy"):
+            axes = plots.plot_history(run.history, new_axes(), metric=metric, best_epoch=best)
+            yield metric, axes, f"{metric.capitalize()} in each epoch"
+    yield from _image_grids(run)
+
+
+def class_rows(names: list[str]) -> Axes:
+    """Axes with a row for each name."""
+    names = [short(name) for name in names]
+    axes = new_axes(max(1.9, 0.9 + 0.24 * len(names)), left=room_for(names))
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return axes
+
+
+def _rates(matrix: metrics.ConfusionMatrix) -> Axes:
+    table = matrix.by_class.join(matrix.intervals()).sort_values("Sensitivity", kind="stable").head(MOST_CLASSES)
+    axes = class_rows(list(table.index))
+    for name, colour, marker, offset in (("Sensitivity", BLUE, "o", -0.13), ("Specificity", ORANGE, "s", 0.13)):
+        rows = np.arange(len(table)) + offset
+        axes.hlines(rows, table[f"{name} Lower"], table[f"{name} Upper"], colour, linewidth=1.4)
+        seaborn.scatterplot(x=table[name].to_numpy(), y=rows, ax=axes, color=colour, marker=marker, linewidth=0, label=name, legend=False)
+    axes.set_xlim(right=1 + 0.02 * (1 - axes.get_xlim()[0]))
+    legend_above(axes)
+    return axes
+
+
+def _shares(run: Run) -> Axes:
+    counts = pd.DataFrame(run.info.data.counts, index=run.classes)
+    shares = counts / counts.sum()
+    if len(shares) > MOST_CLASSES:
+        axes, order = new_axes(), np.argsort(-counts.sum(axis=1).to_numpy(), kind="stable")
+        for split, colour, dashes in zip(shares, SERIES, ("-", "--", ":"), strict=False):
+            _line(axes, np.arange(1, len(order) + 1), shares[split].to_numpy()[order], color=colour, linestyle=dashes, label=split)
+        axes.set(xlabel="Classes, from the largest to the smallest", ylim=(0, shares.max(axis=None) * 1.1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        axes, thickness = class_rows(run.classes), 0.78 / len(shares.columns)
+        for index, (split, colour) in enumerate(zip(shares, (BLUE, ORANGE, GREEN), strict=False)):
+            rows = np.arange(len(shares)) - 0.39 + thickness * (index + 0.5)
+            axes.barh(rows, shares[split], thickness, color=colour, linewidth=0, label=split)
+        axes.grid(False, axis="y")
+    legend_above(axes)
+    return axes
+
+
+def _confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes, str]]:
+    actual = run.test.actual
+    curve = metrics.calibration_curve(actual, probabilities)
+    axes = _unit_axes("Confidence", "Accuracy")
+    axes.plot([0, 1], [0, 1], color=FAINT, linestyle="--", label="Perfect calibration")
+    sizes = 14 + 170 * np.sqrt(curve["count"] / curve["count"].sum())
+    seaborn.scatterplot(curve, x="confidence", y="accuracy", ax=axes, color=BLUE, s=sizes, linewidth=0, label="This model", legend=False, clip_on=False, zorder=3)
+    legend_above(axes)
+    yield "calibration", axes, "Accuracy against confidence"
+
+    if len(actual) > CURVE_ITEMS:
+        rows = np.sort(np.random.default_rng(0).choice(len(actual), CURVE_ITEMS, replace=False))
+        actual, probabilities = actual[rows], probabilities[rows]
+    curve = metrics.coverage_curve(actual, probabilities)
+    axes = _unit_axes("Share of items answered, the surest first", "Accuracy on those")
+    curve = _thinned(curve[curve["coverage"] >= min(0.05, curve["coverage"].max())], "coverage", "accuracy")
+    _line(axes, curve["coverage"], curve["accuracy"], color=BLUE, linewidth=2, marker="o" if len(curve) < 5 else None)
+    axes.set_ylim(max(0, 1 - 1.2 * max(0.02, 1 - curve["accuracy"].min())), 1 + 0.03 * max(0.02, 1 - curve["accuracy"].min()))
+    yield "coverage", axes, "Accuracy when unsure items are set aside"
+
+    areas = pd.DataFrame(run.metrics["probabilities"]["by_class"], dtype=float).T.reset_index(drop=True)
+    weakest = [int(c) for c in areas["AUC"].dropna().sort_values(kind="stable").index[:MOST_CLASSES] if (actual == c).any()]
+    roc, precise = _unit_axes("1 − specificity", "Sensitivity"), _unit_axes("Recall", "Precision")
+    for rank, column in enumerate(weakest):
+        look: dict[str, Any] = {"color": FAINT, "linewidth": 0.7, "zorder": 1.6}
+        if rank < 3:  # a leading underscore would hide a name from the legend
+            name = short(run.classes[column], 16).replace("_", "\u200b_", 1)
+            look = {"color": SERIES[rank], "linestyle": ("-", "--", "-.")[rank], "linewidth": 1.8, "label": name}
+        is_class, scores = actual == column, probabilities[:, column]
+        curve = _thinned(metrics.roc_curve(is_class, scores, positive=True), "specificity", "sensitivity")
+        roc.plot(1 - curve["specificity"], curve["sensitivity"], **look)
+        curve = _thinned(metrics.precision_recall_curve(is_class, scores, positive=True), "recall", "precision")
+        precise.plot([0, *curve["recall"]], [curve["precision"].iloc[0], *curve["precision"]], drawstyle="steps-pre", **look)
+    if weakest:
+        for name, axes, description in (("roc", roc, "ROC"), ("precision-recall", precise, "Precision-recall")):
+            legend_above(axes)
+            yield name, axes, f"{description} curve of each class against the rest"
+
+
+def _image_grids(run: Run) -> Iterator[tuple[str, Axes, str]]:
+    if (images := run.images) is None:
+        return
+
+    def sheet(height: float) -> Axes:
+        return new_axes(height, width=9.5, left=0.2, bottom=0.05, top=0.15)
+
+    gray = run.info.training is not None and run.info.training.grayscale
+    if images.train is not None:
+        yield "samples", plots.plot_samples(images.train, images.train_labels, run.classes, sheet(4.7)), "Training images"
+        if gray:
+            axes = plots.plot_samples(to_grayscale(images.train), images.train_labels, run.classes, sheet(4.7))
+            yield "samples-gray", axes, "Training images in gray"
+    stored = np.flatnonzero(np.isin(images.test_rows, sample_rows(run.test.actual)))[:GRID]
+    if len(stored):
+        rows, pictures = images.test_rows[stored], images.test[stored]
+        axes = plots.plot_predictions(
+            to_grayscale(pictures) if gray else pictures, run.test.actual[rows], run.test.predicted[rows], run.classes, sheet(5.3)
+        )
+        yield "predictions", axes, "Test images with their actual and predicted classes"
+
+
+def _unit_axes(x_label: str, y_label: str) -> Axes:
+    axes = new_axes(left=0.78)
+    axes.set(xlabel=x_label, ylabel=y_label, xlim=(-0.005, 1.005), ylim=(0, 1.01))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return axes
+
+
+def _line(axes: Axes, x: Any, y: Any, **look: Any) -> None:
+    seaborn.lineplot(x=np.asarray(x), y=np.asarray(y), ax=axes, estimator=None, sort=False, legend=False, **look)
+
+
+def _thinned(curve: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
+    """Points spread evenly along the curve's length, with both ends."""
+    points = np.nan_to_num(curve[[x, y]].to_numpy())
+    length = np.append(0, np.abs(np.diff(points, axis=0)).sum(axis=1).cumsum())
+    return curve.iloc[np.unique(np.searchsorted(length, np.linspace(0, length[-1], _CURVE_POINTS)))]
