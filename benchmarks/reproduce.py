@@ -23,6 +23,9 @@ EXPERIMENTS = {
     "1000-images-augmented": "--recipe cnn-augmented --train-size 1000",
     "1000-images-plain": "--recipe cnn-augmented --train-size 1000 --no-augment",
     "resnet56-3-epochs": "--recipe resnet56 --epochs 3",
+    "inception": "--recipe inception",
+    "dinov2": "--recipe dinov2",
+    "dinov2-2000-labels": "--recipe dinov2 --train-size 2000",
 }
 
 
@@ -32,7 +35,9 @@ def measure(name: str, data: str, out: Path) -> str:
         command = [sys.executable, "-m", "cifar_report", "run", *EXPERIMENTS[name].split(), "--data", data]
         one_core = {**os.environ, "TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
         with (out / f"{name}.log").open("w") as log:
-            process = subprocess.Popen([*command, "--out", folder, "--overwrite"], env=one_core, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                [*command, "--out", folder, "--overwrite"], env=one_core, stdout=log, stderr=log
+            )
             _, status, usage = os.wait4(process.pid, 0)
         if status:
             return f"| {name} | failed; see {log.name} |"
@@ -41,7 +46,14 @@ def measure(name: str, data: str, out: Path) -> str:
     training = json.loads((folder / "run.json").read_text())["training"]
     published = f"{CIFAR10[name].accuracy:.2%}" if name in CIFAR10 else "none"
     interval = f"{overall['AccuracyLower']:.1%} to {overall['AccuracyUpper']:.1%}"
-    cells = [name, published, f"{overall['Accuracy']:.2%}", interval, training["stopped_epoch"], f"{timing.read_text()} s"]
+    cells = [
+        name,
+        published,
+        f"{overall['Accuracy']:.2%}",
+        interval,
+        training["stopped_epoch"],
+        f"{timing.read_text()} s",
+    ]
     return "| " + " | ".join(map(str, cells)) + " |"
 
 
@@ -52,7 +64,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("reports/reproduce"))
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    print("| Run | Published | Measured | 95% interval | Epochs | Time on one core |\n|---|---|---|---|---|---|")
+    print(
+        "| Run | Published | Measured | 95% interval | Epochs | Time on one core |\n|---|---|---|---|---|---|"
+    )
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         for row in pool.map(lambda name: measure(name, options.data, options.out), options.names):
             print(row, flush=True)

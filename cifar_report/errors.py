@@ -14,6 +14,6 @@ class RunError(RuntimeError):
 class RequirementError(Exception):
     """A rule given with `--require` does not hold. The run and its report are written. Exit status 3."""
 
-    def __init__(self, message: str, run: Any) -> None:
+    def __init__(self, message: str, result: Any) -> None:
         super().__init__(message)
-        self.run = run
+        self.result = result  # the Run or Comparison

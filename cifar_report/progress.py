@@ -1,19 +1,14 @@
 """Progress on standard error: plain lines, and a bar when a terminal is watching."""
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from cifar_report.text import printable
+
 _verbose = ContextVar("verbose", default=True)
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a class or file name cannot drive the terminal."""
-    return _CONTROLS.sub(lambda match: ascii(match.group())[1:-1], text)
 
 
 def note(text: str) -> None:
@@ -36,7 +31,14 @@ def bar(description: str, total: float) -> Any:
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed} gone, {remaining} left"
-    return tqdm(desc=description, total=total, bar_format=layout, leave=False, disable=not has_terminal(), smoothing=0.05)
+    return tqdm(
+        desc=description,
+        total=total,
+        bar_format=layout,
+        leave=False,
+        disable=not has_terminal(),
+        smoothing=0.05,
+    )
 
 
 def duration(seconds: float) -> str:

@@ -5,7 +5,7 @@ import sys
 import click
 
 from cifar_report import __version__
-from cifar_report.cli import evaluate, predict, recipes, report, run
+from cifar_report.cli import compare, ensemble, evaluate, predict, recipes, report, run, sweep
 from cifar_report.cli.terminal import fail
 from cifar_report.errors import InputError, RequirementError, RunError
 
@@ -19,7 +19,7 @@ def commands() -> None:
     """
 
 
-for module in (run, evaluate, report, predict, recipes):
+for module in (run, evaluate, report, predict, compare, ensemble, sweep, recipes):
     commands.add_command(module.command)
 
 

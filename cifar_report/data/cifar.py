@@ -19,7 +19,10 @@ _PIXELS = 3 * 32 * 32
 _MAX_MEMBER_BYTES = 2 * 2**30
 _TITLES = {"cifar10": "CIFAR-10", "cifar100": "CIFAR-100"}
 # How the labels of the official test sets begin. Other data in the same layout is not the benchmark.
-_OFFICIAL_STARTS = {"cifar10": [3, 8, 8, 0, 6, 6, 1, 6, 3, 1], "cifar100": [49, 33, 72, 51, 71, 92, 15, 14, 23, 0]}
+_OFFICIAL_STARTS = {
+    "cifar10": [3, 8, 8, 0, 6, 6, 1, 6, 3, 1],
+    "cifar100": [49, 33, 72, 51, 71, 92, 15, 14, 23, 0],
+}
 
 
 class Layout(NamedTuple):
@@ -49,17 +52,19 @@ def find_cifar(folder: Path) -> Path | None:
     if _layout_of(_files_in(folder)):
         return folder
     inside = [child for child in sorted(folder.iterdir()) if child.is_dir() and not is_clutter(child.name)]
-    found = [child for child in inside if _layout_of(_files_in(child))] or sorted(folder.glob("cifar-10*.tar.gz"))
+    found = [child for child in inside if _layout_of(_files_in(child))] or sorted(
+        folder.glob("cifar-10*.tar.gz")
+    )
     if len({"100" in path.name for path in found}) > 1:
         raise InputError(f"{folder} holds {' and '.join(path.name for path in found)}. Name one with --data.")
     return found[0] if found else None
 
 
-def read_cifar(path: Path, size: int) -> Dataset:
+def read_cifar(path: Path) -> Dataset:
     if path.is_dir():
-        return _read(path, _files_in(path), lambda name: (path / name).read_bytes(), size)
+        return _read(path, _files_in(path), lambda name: (path / name).read_bytes())
     members = _unpack(path)
-    return _read(path, set(members), members.pop, size)
+    return _read(path, set(members), members.pop)
 
 
 def _files_in(folder: Path) -> set[str]:
@@ -82,17 +87,23 @@ def _unpack(archive: Path) -> dict[str, bytes]:
                 name = PurePosixPath(member.name).name
                 if name in _FILES and member.isfile() and (file := tar.extractfile(member)):
                     if member.size > _MAX_MEMBER_BYTES:
-                        raise InputError(f"{name} in {archive} is over the limit of 2 GB. It is no CIFAR batch.")
+                        raise InputError(
+                            f"{name} in {archive} is over the limit of 2 GB. It is no CIFAR batch."
+                        )
                     members[name] = file.read()
     except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
-        raise InputError(f"{archive} is not a whole tar archive. Download it again, or name other data.") from error
+        raise InputError(
+            f"{archive} is not a whole tar archive. Download it again, or name other data."
+        ) from error
     return members
 
 
-def _read(source: Path, files: set[str], content: Callable[[str], bytes], size: int) -> Dataset:
+def _read(source: Path, files: set[str], content: Callable[[str], bytes]) -> Dataset:
     layout = _layout_of(files)
     if layout is None:
-        raise InputError(f"{source} holds no CIFAR batches. Unpack it and name the folder of images with --data.")
+        raise InputError(
+            f"{source} holds no CIFAR batches. Unpack it and name the folder of images with --data."
+        )
     if missing := [name for name in layout.files if name not in files]:
         raise InputError(f"{source} lacks {', '.join(missing)}. Download or unpack the data again.")
 
@@ -100,18 +111,24 @@ def _read(source: Path, files: set[str], content: Callable[[str], bytes], size: 
         try:
             return parser(content(name), layout, *arguments)
         except Exception as error:  # a damaged pickle can raise almost anything
-            raise InputError(f"{name} in {source} cannot be read: {error}. Download the data again.") from error
+            raise InputError(
+                f"{name} in {source} cannot be read: {error}. Download the data again."
+            ) from error
 
     def split(names: tuple[str, ...]) -> Split:
         images, labels = zip(*(parse(_batch, name, len(classes)) for name in names), strict=True)
-        return Split.numbered(np.concatenate(images), np.concatenate(labels), size)
+        return Split.numbered(np.concatenate(images), np.concatenate(labels))
 
     classes = parse(_class_names, layout.names)
     train, test = split(layout.train), split((layout.test,))
     title, start = _TITLES[layout.benchmark], _OFFICIAL_STARTS[layout.benchmark]
     if (len(train), len(test), test.labels[: len(start)].tolist()) != (50_000, 10_000, start):
-        return Dataset(source.resolve().name, f"Images in the layout of {title}.", classes, train, test, mirrors=True)
-    credit = "Colour photos of 32×32 pixels, collected by Alex Krizhevsky, Vinod Nair and Geoffrey Hinton (2009)."
+        return Dataset(
+            source.resolve().name, f"Images in the layout of {title}.", classes, train, test, mirrors=True
+        )
+    credit = (
+        "Colour photos of 32×32 pixels, collected by Alex Krizhevsky, Vinod Nair and Geoffrey Hinton (2009)."
+    )
     return Dataset(title, credit, classes, train, test, benchmark=layout.benchmark, mirrors=True)
 
 
@@ -135,7 +152,10 @@ def _batch(content: bytes, layout: Layout, class_count: int) -> tuple[Pixels, ND
         planes, labels = records[:, layout.label_bytes :], records[:, layout.label_bytes - 1].copy()
     else:
         batch = unpickle_arrays(content)
-        planes, labels = np.asarray(batch["data"]), np.asarray(batch["fine_labels" if "fine_labels" in batch else "labels"])
+        planes, labels = (
+            np.asarray(batch["data"]),
+            np.asarray(batch["fine_labels" if "fine_labels" in batch else "labels"]),
+        )
     if planes.dtype != np.uint8 or planes.shape != (labels.size, _PIXELS) or labels.shape != (len(planes),):
         raise ValueError(f"it does not hold a label and {_PIXELS:,} bytes for each image")
     if not len(labels) or labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= class_count:

@@ -18,7 +18,18 @@ def _with_endings(*stems: str) -> frozenset[str]:
 
 
 TRUTH_KEYS = _with_endings(
-    "actual", "true", "truth", "groundtruth", "gt", "gold", "obs", "observed", "reference", "ref", "target", "expected"
+    "actual",
+    "true",
+    "truth",
+    "groundtruth",
+    "gt",
+    "gold",
+    "obs",
+    "observed",
+    "reference",
+    "ref",
+    "target",
+    "expected",
 ) | {"label", "labels", "class", "targets", "y", "ytrue", "ytest", "yactual", "givenlabel"}
 PREDICTED_KEYS = _with_endings("predicted", "pred", "prediction", "predict") | {
     "predictions",
@@ -28,9 +39,34 @@ PREDICTED_KEYS = _with_endings("predicted", "pred", "prediction", "predict") | {
     "yhat",
     "estimate",
 }
-PATH_KEYS = ("path", "file", "filename", "filepath", "image", "imagepath", "imagefile", "imagename", "img", "imgpath")
-ID_KEYS = ("id", *PATH_KEYS, "imageid", "sampleid", "itemid", "rowindex", "index", "idx", "row", "unnamed0", "")
-_SCORE_KEY = re.compile(r"y?(p|pr|prob|probs|proba|probability|score|scores|logit|logits|pred|prediction)(pos|positive)?")
+PATH_KEYS = (
+    "path",
+    "file",
+    "filename",
+    "filepath",
+    "image",
+    "imagepath",
+    "imagefile",
+    "imagename",
+    "img",
+    "imgpath",
+)
+ID_KEYS = (
+    "id",
+    *PATH_KEYS,
+    "imageid",
+    "sampleid",
+    "itemid",
+    "rowindex",
+    "index",
+    "idx",
+    "row",
+    "unnamed0",
+    "",
+)
+_SCORE_KEY = re.compile(
+    r"y?(p|pr|prob|probs|proba|probability|score|scores|logit|logits|pred|prediction)(pos|positive)?"
+)
 _NUMBERED = re.compile(r"(.*?)(\d+)\W*")
 
 
@@ -48,7 +84,9 @@ def find_labels(columns: list[Column], keys: Collection[str], chosen: str | None
         found = [column for column in columns if column.name == chosen]
         found = found or [column for column in columns if column.key == key_of(chosen)]
         if not found:
-            raise InputError(f"{flag} names {chosen!r}, which is no column. The columns are {listing(columns)}.")
+            raise InputError(
+                f"{flag} names {chosen!r}, which is no column. The columns are {listing(columns)}."
+            )
     else:
         found = [column for column in columns if column.key in keys and not column.has_fractions]
     if len(found) > 1:
@@ -62,7 +100,9 @@ def find_scores(columns: list[Column], labels: list[str], chosen: str | None) ->
     if chosen is not None:
         picked = [c for c in columns if c.name == chosen] or [c for c in columns if c.name.startswith(chosen)]
         if not picked:
-            raise InputError(f"--scores names {chosen!r}, which starts no column. The columns are {listing(columns)}.")
+            raise InputError(
+                f"--scores names {chosen!r}, which starts no column. The columns are {listing(columns)}."
+            )
         return _only(_named_groups(picked, labels)) or ScoreColumns(_numeric(picked), None)
     if named := _only(_named_groups(columns, labels)):
         return named
@@ -77,7 +117,9 @@ def find_scores(columns: list[Column], labels: list[str], chosen: str | None) ->
     fractions = [column for column in columns if column.has_fractions]
     if len(fractions) > 1 and _sum_to_one(fractions):
         return ScoreColumns(fractions, None)
-    singles = [column for column in fractions if _SCORE_KEY.match(column.key) and _is_single_score(column, labels)]
+    singles = [
+        column for column in fractions if _SCORE_KEY.match(column.key) and _is_single_score(column, labels)
+    ]
     return _only([ScoreColumns([column], None) for column in singles]) if len(labels) <= 2 else None
 
 
@@ -103,7 +145,9 @@ def _prefix(name: str, label: str) -> str | None:
 def _named_groups(columns: list[Column], labels: list[str]) -> list[ScoreColumns]:
     """Each set of columns that has one prefix and a column for every label."""
     groups = []
-    for prefix in sorted({p for column in columns if labels and (p := _prefix(column.name, labels[0])) is not None}):
+    for prefix in sorted(
+        {p for column in columns if labels and (p := _prefix(column.name, labels[0])) is not None}
+    ):
         members = [column for column in columns if column.name.startswith(prefix) and column.name != prefix]
         closing = {"(": ")", "[": "]"}.get(prefix[-1:], "")
         endings = [column.name[len(prefix) :].removesuffix(closing) for column in members]
@@ -113,20 +157,29 @@ def _named_groups(columns: list[Column], labels: list[str]) -> list[ScoreColumns
         if not exact <= set(names) or not any(column.numbers is not None for column in matched):
             continue
         if len(matched) > len(exact):
-            raise InputError(f"Two score columns stand for the same class among {listing(matched)}. Remove one.")
+            raise InputError(
+                f"Two score columns stand for the same class among {listing(matched)}. Remove one."
+            )
         complete = len(matched) > 1 and _sum_to_one(_numeric(matched))
         # A column for a class that no item has counts, if its prefix or the row sums show that it belongs.
         kept = [
             (column, name)
             for column, name in zip(members, names, strict=True)
-            if name in exact or ((column.numbers is not None) if prefix else (column.has_fractions and not complete))
+            if name in exact
+            or ((column.numbers is not None) if prefix else (column.has_fractions and not complete))
         ]
         if complete and not _sum_to_one([column for column, _ in kept]):
             kept = [(column, name) for column, name in kept if name in exact]
         group = ScoreColumns([column for column, _ in kept], [name for _, name in kept])
-        if not prefix and len(kept) > len(matched) and not (_sum_to_one(group.columns) or "".join(n for _, n in kept).isdigit()):
+        if (
+            not prefix
+            and len(kept) > len(matched)
+            and not (_sum_to_one(group.columns) or "".join(n for _, n in kept).isdigit())
+        ):
             extra = listing([column for column, name in kept if name not in exact])
-            raise InputError(f"Cannot tell whether {extra} holds the scores of a class. List the classes with --classes.")
+            raise InputError(
+                f"Cannot tell whether {extra} holds the scores of a class. List the classes with --classes."
+            )
         if len(kept) > 1:
             groups.append(group)
     return groups
@@ -135,14 +188,18 @@ def _named_groups(columns: list[Column], labels: list[str]) -> list[ScoreColumns
 def _only(groups: list[ScoreColumns]) -> ScoreColumns | None:
     if len(groups) > 1:
         examples = listing([group.columns[0] for group in groups])
-        raise InputError(f"Several sets of columns could be the scores: {examples}. Give one's prefix with --scores.")
+        raise InputError(
+            f"Several sets of columns could be the scores: {examples}. Give one's prefix with --scores."
+        )
     return next(iter(groups), None)
 
 
 def _numeric(columns: list[Column]) -> list[Column]:
     for column in columns:
         if column.numbers is None:
-            raise InputError(f"The score column {column.name!r} has {column.first_text()!r}, which is no number. Mend it.")
+            raise InputError(
+                f"The score column {column.name!r} has {column.first_text()!r}, which is no number. Mend it."
+            )
     return columns
 
 

@@ -3,17 +3,19 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cifar_report.data.images import THUMBNAIL_SIZE, Pixels, fit_images, read_thumbnails
+from cifar_report.data.images import THUMBNAIL_SIZE, Pixels, fit_images, natural_size, read_images
 from cifar_report.errors import InputError
 
 MAX_DATA_BYTES = 8 * 2**30
+# Every data set is first read and split at this size, so that --image-size never changes its splits.
+BASE_SIZE = 32
 
 
 @dataclass(repr=False)
@@ -24,9 +26,9 @@ class Split:
     originals: NDArray[Any] | None = None  # the files' paths, or the pixels before they were resized
 
     @classmethod
-    def numbered(cls, images: Pixels, labels: Any, size: int, prefix: str = "") -> "Split":
-        check_size(len(images), size)
-        fitted = fit_images(images, size)
+    def numbered(cls, images: Pixels, labels: Any, prefix: str = "") -> "Split":
+        check_size(len(images), BASE_SIZE)
+        fitted = fit_images(images, BASE_SIZE)
         ids = np.array([f"{prefix}{index}" for index in range(len(images))], dtype=object)
         return cls(fitted, np.asarray(labels, np.int32), ids, None if fitted is images else images)
 
@@ -45,14 +47,31 @@ class Split:
     @cached_property
     def digests(self) -> NDArray[np.uint64]:
         """A number for each image's pixels: equal for identical images, and otherwise as good as random."""
-        hashes = b"".join(hashlib.sha256(image.data).digest()[:8] for image in np.ascontiguousarray(self.images))
+        hashes = b"".join(
+            hashlib.sha256(image.data).digest()[:8] for image in np.ascontiguousarray(self.images)
+        )
         return np.frombuffer(hashes, "<u8")
 
+    def resized(self, size: int) -> "Split":
+        if size == self.images.shape[1]:
+            return self
+        resized = Split(_at_size(self._source, size), self.labels, self.ids, self._source)
+        resized.digests = self.digests
+        return resized
+
+    def natural_size(self) -> int:
+        return natural_size(self._source) if self._source.ndim == 1 else min(self._source.shape[1:3])
+
     def thumbnails(self, rows: NDArray[Any]) -> Pixels:
-        source = self.images if self.originals is None else self.originals
-        if source.ndim == 1:
-            return read_thumbnails(source[rows])
-        return fit_images(source[rows], min(THUMBNAIL_SIZE, *source.shape[1:3]))
+        return _at_size(self._source[rows], min(THUMBNAIL_SIZE, self.natural_size()))
+
+    @property
+    def _source(self) -> NDArray[Any]:
+        return self.images if self.originals is None else self.originals
+
+
+def _at_size(source: NDArray[Any], size: int) -> Pixels:
+    return read_images(source, size).images if source.ndim == 1 else fit_images(source, size)
 
 
 @dataclass(repr=False)
@@ -76,13 +95,21 @@ class Dataset:
         named = {"train": self.train, "validation": self.validation, "test": self.test}
         return {name: split for name, split in named.items() if split is not None}
 
+    def resized(self, size: int) -> "Dataset":
+        check_size(sum(map(len, self.splits.values())), size)
+        validation = None if self.validation is None else self.validation.resized(size)
+        return replace(
+            self, train=self.train.resized(size), test=self.test.resized(size), validation=validation
+        )
+
     def arrays(self) -> tuple[tuple[Pixels, NDArray[Any]], tuple[Pixels, NDArray[Any]]]:
         """(x_train, y_train), (x_test, y_test), as Keras's `load_data` returns them."""
         return (self.train.images, self.train.labels[:, None]), (self.test.images, self.test.labels[:, None])
 
     def counts(self) -> dict[str, list[int]]:
         return {
-            name: np.bincount(split.labels, minlength=len(self.classes)).tolist() for name, split in self.splits.items()
+            name: np.bincount(split.labels, minlength=len(self.classes)).tolist()
+            for name, split in self.splits.items()
         }
 
     def fingerprint(self) -> str:

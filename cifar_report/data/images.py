@@ -19,7 +19,22 @@ Pixels = NDArray[np.uint8]
 MAX_PIXELS = 120_000_000
 THUMBNAIL_SIZE = 128
 _SUFFIXES = frozenset(
-    [".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".heic", ".heif", ".ppm", ".pgm"]
+    [
+        ".jpg",
+        ".jpeg",
+        ".jfif",
+        ".png",
+        ".webp",
+        ".bmp",
+        ".gif",
+        ".tif",
+        ".tiff",
+        ".avif",
+        ".heic",
+        ".heif",
+        ".ppm",
+        ".pgm",
+    ]
 )
 # Pillow's other formats include EPS, which it hands to Ghostscript to run.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "HEIF", "PPM")
@@ -47,7 +62,9 @@ def find_images(folder: Path) -> list[str]:
     found, visited = [], set()
     for parent, folders, files in os.walk(folder, followlinks=True):
         visited.add(os.path.realpath(parent))
-        folders[:] = sorted(f for f in folders if not is_clutter(f) and os.path.realpath(Path(parent, f)) not in visited)
+        folders[:] = sorted(
+            f for f in folders if not is_clutter(f) and os.path.realpath(Path(parent, f)) not in visited
+        )
         prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
         found += [prefix + f for f in files if not is_clutter(f) and has_image_suffix(f)]
     return sorted(found)
@@ -91,16 +108,22 @@ def read_images(paths: Sequence[Any] | NDArray[Any], size: int) -> Decoded:
     with progress.bar("Reading images", len(paths)) as bar, warnings.catch_warnings(action="ignore"):
         parts = workers(delayed(_read_some)(list(paths[start : start + step]), size) for start in starts)
         for start, part in zip(starts, parts, strict=True):
-            decoded.images[start : start + step], decoded.sides[start : start + step] = part.images, part.sides
+            decoded.images[start : start + step], decoded.sides[start : start + step] = (
+                part.images,
+                part.sides,
+            )
             decoded.problems.update({start + index: problem for index, problem in part.problems.items()})
             bar.update(len(part.images))
     return decoded
 
 
+def natural_size(paths: Sequence[Any] | NDArray[Any]) -> int:
+    """The largest square that any of a few files gives without being enlarged."""
+    return int(read_images(paths[:: len(paths) // 16 + 1], 1).sides.max(initial=0)) or THUMBNAIL_SIZE
+
+
 def read_thumbnails(paths: Sequence[Any] | NDArray[Any]) -> Pixels:
-    """Squares of 128 pixels, or of the files' own size if the first of them are all smaller."""
-    largest = int(read_images(paths[:32], 1).sides.max(initial=0))
-    return read_images(paths, min(THUMBNAIL_SIZE, largest or THUMBNAIL_SIZE)).images
+    return read_images(paths, min(THUMBNAIL_SIZE, natural_size(paths))).images
 
 
 def _read_some(paths: list[Any], size: int) -> Decoded:
@@ -122,7 +145,9 @@ def _read(path: Any, size: int) -> tuple[Pixels, int]:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         side = min(image.size)
-        image.draft("RGB", (2 * size, 2 * size))  # a JPEG can be decoded at as little as an eighth of its size
+        image.draft(
+            "RGB", (2 * size, 2 * size)
+        )  # a JPEG can be decoded at as little as an eighth of its size
         ImageOps.exif_transpose(image, in_place=True)
         return fit_image(np.asarray(_on_white(image)), size), side
 

@@ -38,20 +38,26 @@ def read_manifest(manifest: Path, split: str | None = None) -> list[Item]:
     """Paths are relative to the manifest's folder. A label may be the name of a text file that holds it."""
     columns = read_table(
         manifest,
-        is_header=lambda cells: not any(map(has_image_suffix, cells)) and any(key_of(c) in PATH_KEYS for c in cells),
+        is_header=lambda cells: (
+            not any(map(has_image_suffix, cells)) and any(key_of(c) in PATH_KEYS for c in cells)
+        ),
         is_data=lambda cells: any(map(has_image_suffix, cells)),
     )
     path_column, label_column, split_column = _choose_columns(manifest, columns)
     paths, labels = path_column.texts().to_pylist(), label_column.texts().to_pylist()
     splits = split_column.texts().to_pylist() if split_column else [split or "train"] * len(paths)
     root = manifest.parent
-    in_files = {label: read_text(root / label).strip() for label in set(labels) if label and label.endswith(".txt")}
+    in_files = {
+        label: read_text(root / label).strip() for label in set(labels) if label and label.endswith(".txt")
+    }
     labels = [in_files.get(label, label) for label in labels]
     spelling = unify_spelling([set(labels) - {None}], None, "Spell each class one way.")
     items: dict[tuple[str, str], Item] = {}
     for row, (path, label, part) in enumerate(zip(paths, labels, splits, strict=True), 1):
         if not path or not label:
-            raise InputError(f"Data row {row} of {manifest} has no {'label' if path else 'path'}. Fill it in or remove it.")
+            raise InputError(
+                f"Data row {row} of {manifest} has no {'label' if path else 'path'}. Fill it in or remove it."
+            )
         if not (known := split_named(part or "")):
             raise InputError(f"Data row {row} of {manifest} has the split {part!r}. Use train, val or test.")
         item = Item(path.replace("\\", "/"), str(root / path.replace("\\", "/")), spelling[label], known)
@@ -61,7 +67,11 @@ def read_manifest(manifest: Path, split: str | None = None) -> list[Item]:
 
 
 def _choose_columns(manifest: Path, columns: list[Column]) -> tuple[Column, Column, Column | None]:
-    paths = [column for column in columns if any(has_image_suffix(cell or "") for cell in column.texts()[:5].to_pylist())]
+    paths = [
+        column
+        for column in columns
+        if any(has_image_suffix(cell or "") for cell in column.texts()[:5].to_pylist())
+    ]
     paths = paths if len(paths) == 1 else [column for column in columns if column.key in PATH_KEYS]
     rest = [column for column in columns if all(column is not path for path in paths)]
     splits = [column for column in rest if column.key in _SPLIT_KEYS]

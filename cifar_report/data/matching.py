@@ -52,15 +52,22 @@ def match(found: Found, listed: list[str] | None, positive: str | None) -> Match
         by_name = by_name or classes_by_position(set(sides[0].categories), scores.shape[1], listed)
         classes = listed or by_name
         if unscored := sorted((labels | set(classes)) - set(by_name)):
-            raise InputError(f"There is no score column for {quote(unscored)}. Add one, or correct the label or --classes.")
+            raise InputError(
+                f"There is no score column for {quote(unscored)}. Add one, or correct the label or --classes."
+            )
         scores = scores if by_name == classes else scores[:, positions(classes, by_name)]
     check_class_count(len(classes))
     if len(classes) < 2:
-        raise InputError(f"There must be at least two classes; found {quote(classes) or 'none'}. List them with --classes.")
+        raise InputError(
+            f"There must be at least two classes; found {quote(classes) or 'none'}. List them with --classes."
+        )
     if positive is not None:
         position_of(positive, classes, "--positive")
 
-    codes = [np.append(positions(list(side.categories), classes), -1).astype(np.int32)[side.codes] for side in sides]
+    codes = [
+        np.append(positions(list(side.categories), classes), -1).astype(np.int32)[side.codes]
+        for side in sides
+    ]
     complete = np.minimum.reduce(codes) >= 0
     if scores is not None and (gaps := np.isnan(scores).any(axis=1) & complete).any():
         if found.predicted is None:
@@ -72,7 +79,9 @@ def match(found: Found, listed: list[str] | None, positive: str | None) -> Match
     if not len(rows):
         raise InputError("No row has both a true label and a prediction. Check the columns.")
     if len(rows) < len(complete):
-        notes.append(f"Dropped {len(complete) - len(rows):,} of {len(complete):,} rows with a missing label or score.")
+        notes.append(
+            f"Dropped {len(complete) - len(rows):,} of {len(complete):,} rows with a missing label or score."
+        )
         scores = None if scores is None else scores[rows]
     probabilities = None
     if scores is not None:
@@ -80,8 +89,12 @@ def match(found: Found, listed: list[str] | None, positive: str | None) -> Match
         notes += [note] if note else []
         if single and _owner_of_single_score(found, classes, positive) == 0:
             probabilities = np.ascontiguousarray(probabilities[:, ::-1])
-    predicted = codes[1][rows] if len(codes) > 1 else np.asarray(probabilities).argmax(axis=1).astype(np.int32)
-    return Matched(classes, rows, len(complete), _ids(found)[rows], codes[0][rows], predicted, probabilities, notes)
+    predicted = (
+        codes[1][rows] if len(codes) > 1 else np.asarray(probabilities).argmax(axis=1).astype(np.int32)
+    )
+    return Matched(
+        classes, rows, len(complete), _ids(found)[rows], codes[0][rows], predicted, probabilities, notes
+    )
 
 
 def _declared(by_name: list[str], sides: list[pd.Categorical]) -> list[str]:
@@ -92,7 +105,11 @@ def _declared(by_name: list[str], sides: list[pd.Categorical]) -> list[str]:
 
 
 def _require_overlap(sides: list[pd.Categorical]) -> None:
-    if len(sides) == 2 and len(sides[0].categories) > 1 and not set(sides[0].categories) & set(sides[1].categories):
+    if (
+        len(sides) == 2
+        and len(sides[0].categories) > 1
+        and not set(sides[0].categories) & set(sides[1].categories)
+    ):
         raise InputError(
             f"The true labels ({quote(sides[0].categories, 4)}) and the predictions ({quote(sides[1].categories, 4)}) "
             "share no class. Name the classes alike in both, or choose the columns with --truth and --predicted."
@@ -101,10 +118,14 @@ def _require_overlap(sides: list[pd.Categorical]) -> None:
 
 def _owner_of_single_score(found: Found, classes: list[str], positive: str | None) -> int:
     if len(classes) != 2:
-        raise InputError(f"One score column suits two classes, but there are {len(classes)}. Give a column for each.")
+        raise InputError(
+            f"One score column suits two classes, but there are {len(classes)}. Give a column for each."
+        )
     owner = found.score_classes[0] if found.score_classes and found.score_classes[0] in classes else positive
     if owner is None:
-        raise InputError(f"With one score column, say whose score it is: --positive and one of {quote(classes)}.")
+        raise InputError(
+            f"With one score column, say whose score it is: --positive and one of {quote(classes)}."
+        )
     return classes.index(owner)
 
 
@@ -120,9 +141,13 @@ def _ids(found: Found) -> NDArray[np.object_]:
 
 def image_paths(found: Found, matched: Matched) -> NDArray[np.object_]:
     """For `--images`: each item's file, as the table names it."""
-    columns = [c for c in found.id_columns if c.key in PATH_KEYS or has_image_suffix(c.texts()[0].as_py() or "")]
+    columns = [
+        c for c in found.id_columns if c.key in PATH_KEYS or has_image_suffix(c.texts()[0].as_py() or "")
+    ]
     if len(columns) != 1:
-        raise InputError(f"--images needs one column of file names, and found {len(columns)}. Head just one 'path'.")
+        raise InputError(
+            f"--images needs one column of file names, and found {len(columns)}. Head just one 'path'."
+        )
     return pc.replace_substring(pc.fill_null(columns[0].texts(), ""), "\\", "/").to_numpy(False)[matched.rows]
 
 

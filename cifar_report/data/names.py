@@ -31,7 +31,9 @@ def order_classes(labels: Mapping[str, Collection[str]], listed: list[str] | Non
                 "Name the classes alike in every split."
             )
     if len(in_training) < 2:
-        raise InputError(f"Training needs at least two classes; found {quote(in_training) or 'none'}. Add another.")
+        raise InputError(
+            f"Training needs at least two classes; found {quote(in_training) or 'none'}. Add another."
+        )
     if "" in classes:
         raise InputError("A class has an empty name. Give it one.")
     return classes
@@ -48,10 +50,14 @@ def unify_spelling(columns: list[set[str]], declared: Collection[str] | None, wa
     spelling = {label: label for label in labels}
     for folded, variants in alike.items():
         official = variants.intersection(declared or ())
-        if len(variants) == 1 or len(official) > 1 or (len(folded) == 1 and not official):  # a and A are two letters
+        if (
+            len(variants) == 1 or len(official) > 1 or (len(folded) == 1 and not official)
+        ):  # a and A are two letters
             continue
         if not official and any(len(variants & column) > 1 for column in columns):
-            raise InputError(f"The labels {quote(sorted(variants))} differ only in case or spacing. {way_out}")
+            raise InputError(
+                f"The labels {quote(sorted(variants))} differ only in case or spacing. {way_out}"
+            )
         chosen = official or next(variants & column for column in columns if variants & column)
         spelling.update(dict.fromkeys(variants, min(chosen)))
     return spelling

@@ -28,7 +28,9 @@ class Found:
     truth: pd.Categorical
     predicted: pd.Categorical | None = None
     scores: NDArray[Any] | None = None  # (n, columns)
-    score_classes: list[str] | None = None  # from the columns' names; for one column, the class it is named for
+    score_classes: list[str] | None = (
+        None  # from the columns' names; for one column, the class it is named for
+    )
     id_columns: list[Column] = field(default_factory=list)  # the likeliest first
     taken: list[str] = field(default_factory=list)  # which columns were used, in words
 
@@ -47,9 +49,13 @@ def find_predictions(
         found.predicted = _labels_of_array(array, path)
     elif array.dtype.kind in "biuf":
         check_score_count(*columns.shape)
-        found.scores = np.array(columns, np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64)
+        found.scores = np.array(
+            columns, np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64
+        )
     else:
-        raise InputError(f"{path} holds rows of {array.dtype}. Save labels, or a row of scores for each item.")
+        raise InputError(
+            f"{path} holds rows of {array.dtype}. Save labels, or a row of scores for each item."
+        )
     _check_lengths(found.truth, len(array), path)
     return found
 
@@ -69,21 +75,29 @@ def read_classes(given: Any) -> list[str]:
 def read_labels(path: Path) -> pd.Categorical:
     if path.suffix.lower() == ".npy":
         return _labels_of_array(_read_array(path), path)
-    columns = read_table(path, lambda cells: any(key_of(c) in {*named.TRUTH_KEYS, "x"} for c in cells), lambda _: True)
+    columns = read_table(
+        path, lambda cells: any(key_of(c) in {*named.TRUTH_KEYS, "x"} for c in cells), lambda _: True
+    )
     columns = [column for column in columns if len(columns) == 1 or column.key not in named.ID_KEYS]
-    column = columns[0] if len(columns) == 1 else named.find_labels(columns, named.TRUTH_KEYS, None, "--truth")
+    column = (
+        columns[0] if len(columns) == 1 else named.find_labels(columns, named.TRUTH_KEYS, None, "--truth")
+    )
     if column is None:
         raise InputError(f"Cannot tell the labels in {path}. Keep one column, or head it 'label'.")
     return _labels_of_column(column)
 
 
-def respell(sides: list[pd.Categorical], declared: list[str] | None) -> tuple[list[pd.Categorical], str | None]:
+def respell(
+    sides: list[pd.Categorical], declared: list[str] | None
+) -> tuple[list[pd.Categorical], str | None]:
     """The same labels with one spelling for each class; numbers become the `declared` names they stand for."""
     spelling = unify_spelling([set(side.categories) for side in sides], declared, _SPELLING_ADVICE)
     names, note = names_for_numbers(set(spelling.values()), declared) if declared else ({}, None)
     renamed = []
     for side in sides:
-        codes, categories = pd.factorize(np.array([names.get(spelling[c], spelling[c]) for c in side.categories], object))
+        codes, categories = pd.factorize(
+            np.array([names.get(spelling[c], spelling[c]) for c in side.categories], object)
+        )
         renamed.append(pd.Categorical.from_codes(np.append(codes, -1)[side.codes], categories))
     return renamed, note
 
@@ -91,16 +105,24 @@ def respell(sides: list[pd.Categorical], declared: list[str] | None) -> tuple[li
 def _from_table(
     path: Path, truth: str | Path | None, predicted: str | None, scores: str | None, classes: list[str] | None
 ) -> Found:
-    keys = named.TRUTH_KEYS | named.PREDICTED_KEYS | {key_of(str(name)) for name in (truth, predicted) if name}
-    columns = read_table(path, lambda cells: any(key_of(cell) in keys for cell in cells), _is_score_row, classes or ())
+    keys = (
+        named.TRUTH_KEYS | named.PREDICTED_KEYS | {key_of(str(name)) for name in (truth, predicted) if name}
+    )
+    columns = read_table(
+        path, lambda cells: any(key_of(cell) in keys for cell in cells), _is_score_row, classes or ()
+    )
     if truth is not None and all(column.name != str(truth) for column in columns) and _is_file(truth):
         truth_column, found = None, Found(read_labels(Path(truth)))
         _check_lengths(found.truth, len(columns[0].cells), path)
     else:
         others = [column for column in columns if column.name != predicted]
-        truth_column = named.find_labels(others, named.TRUTH_KEYS, None if truth is None else str(truth), "--truth")
+        truth_column = named.find_labels(
+            others, named.TRUTH_KEYS, None if truth is None else str(truth), "--truth"
+        )
         if truth_column is None:
-            raise InputError(f"Cannot tell the true labels among the columns {named.listing(columns)}. Name them with --truth.")
+            raise InputError(
+                f"Cannot tell the true labels among the columns {named.listing(columns)}. Name them with --truth."
+            )
         found = Found(_labels_of_column(truth_column), taken=[f"truth from {truth_column.name!r}"])
     rest = [column for column in columns if column is not truth_column]
     label_column = named.find_labels(rest, named.PREDICTED_KEYS, predicted, "--predicted")
@@ -112,11 +134,15 @@ def _from_table(
         rest = [column for column in rest if column is not label_column]
     in_truth = sort_names(unify_spelling([{name} for name in found.truth.categories], None, "").values())
     group = named.find_scores(_without_strangers(rest, classes), classes or in_truth, scores)
-    if classes and (group is None or group.classes is None):  # the columns may be named like the labels' numbers
+    if classes and (
+        group is None or group.classes is None
+    ):  # the columns may be named like the labels' numbers
         group = named.find_scores(rest, in_truth, scores)
     if group is not None:
         check_score_count(len(found.truth), len(group.columns))
-        found.scores = np.column_stack([column.numbers for column in group.columns if column.numbers is not None])
+        found.scores = np.column_stack(
+            [column.numbers for column in group.columns if column.numbers is not None]
+        )
         single = len(group.columns) == 1 and named.class_in_name(group.columns[0], in_truth)
         found.score_classes = [single] if single else group.classes
         found.taken.append(f"scores from {named.listing(group.columns)}")
@@ -126,7 +152,9 @@ def _from_table(
             f"Cannot tell the predictions among the columns {named.listing(columns)}. "
             "Name the labels with --predicted, or the scores with --scores."
         )
-    found.id_columns = sorted((c for c in rest if c.key in named.ID_KEYS), key=lambda c: named.ID_KEYS.index(c.key))
+    found.id_columns = sorted(
+        (c for c in rest if c.key in named.ID_KEYS), key=lambda c: named.ID_KEYS.index(c.key)
+    )
     return found
 
 
@@ -149,7 +177,9 @@ def _is_file(name: str | Path) -> bool:
 
 def _check_lengths(truth: pd.Categorical, count: int, path: Path) -> None:
     if len(truth) != count:
-        raise InputError(f"{path} has {count:,} rows, but --truth has {len(truth):,} labels. They must pair up.")
+        raise InputError(
+            f"{path} has {count:,} rows, but --truth has {len(truth):,} labels. They must pair up."
+        )
 
 
 def _labels_of_column(column: Column) -> pd.Categorical:
@@ -159,7 +189,9 @@ def _labels_of_column(column: Column) -> pd.Categorical:
     except InputError as error:
         raise InputError(f"Column {column.name!r}: {error}") from None
     if column.has_fractions and len(coded.dictionary) > max(10, len(coded) / 2):
-        raise InputError(f"Column {column.name!r} holds scores, not classes. Name the labels' column instead.")
+        raise InputError(
+            f"Column {column.name!r} holds scores, not classes. Name the labels' column instead."
+        )
     return pd.Categorical.from_codes(pc.fill_null(coded.indices, -1).to_numpy(), coded.dictionary.to_pylist())
 
 
@@ -176,8 +208,12 @@ def _read_array(path: Path) -> NDArray[Any]:
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
     except Exception as error:  # NumPy parses the header with Python's tokenizer, which has errors of its own
-        raise InputError(f"{path} is no .npy file of plain numbers or text ({error}). Save it with numpy.save.") from error
+        raise InputError(
+            f"{path} is no .npy file of plain numbers or text ({error}). Save it with numpy.save."
+        ) from error
     if array.ndim not in (1, 2) or not array.size or array.dtype.kind not in "biufUS":
-        raise InputError(f"{path} holds {array.dtype} of shape {array.shape}. Give a label or a row for each item.")
+        raise InputError(
+            f"{path} holds {array.dtype} of shape {array.shape}. Give a label or a row for each item."
+        )
     check_rows(len(array), path)
     return array

@@ -28,7 +28,9 @@ def to_probabilities(scores: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
         if low >= 0 and high <= 1:
             return np.hstack([1 - scores, scores]), None
         if low >= 0:
-            raise InputError(f"The score runs from {low:.3g} to {high:.3g}. Give probabilities from 0 to 1, or logits.")
+            raise InputError(
+                f"The score runs from {low:.3g} to {high:.3g}. Give probabilities from 0 to 1, or logits."
+            )
         return special.expit(np.hstack([-scores, scores])), "The score was read as a logit."
     if not np.isfinite(scores.max(axis=1)).all():
         raise InputError("Some scores are infinite. Check the model's output.")
@@ -41,7 +43,9 @@ def to_probabilities(scores: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
     rounded = low >= 0 and high <= 1 and totals.min() > 0.5 and scores.shape[1] > 10
     if (fits.mean() > 0.8 and not rounded) or (low >= 0 and totals.min() == 0):
         row = int(np.argmin(fits))
-        raise InputError(f"The scores look like probabilities, but those of item {row + 1} sum to {totals[row, 0]:.4g}. Mend that row.")
+        raise InputError(
+            f"The scores look like probabilities, but those of item {row + 1} sum to {totals[row, 0]:.4g}. Mend that row."
+        )
     if low >= 0 and (high <= 1 or np.ptp(totals) == 0):
         return scores / totals, "The scores did not sum to 1, so each row was divided by its sum."
     return special.softmax(scores, axis=1), "The scores were read as logits, and put through a softmax."
@@ -51,7 +55,9 @@ def classes_by_position(labels: set[str], width: int, listed: list[str] | None) 
     """The classes of columns whose names do not tell."""
     if listed is not None:
         if len(listed) != width:
-            raise InputError(f"There are {width} score columns, but {len(listed)} classes are named. Name one for each.")
+            raise InputError(
+                f"There are {width} score columns, but {len(listed)} classes are named. Name one for each."
+            )
         return listed
     numbers = [str(number) for number in range(width)]
     if labels != set(numbers):
@@ -72,4 +78,6 @@ def names_for_numbers(labels: set[str], classes: list[str]) -> tuple[dict[str, s
         if labels <= set(names):
             return names, f"Labels were read as positions among the classes, counted from {first}."
     unknown = sorted(labels - set(classes))
-    raise InputError(f"The labels include {quote(unknown)}, not among the classes {quote(classes)}. List every class.")
+    raise InputError(
+        f"The labels include {quote(unknown)}, not among the classes {quote(classes)}. List every class."
+    )

@@ -28,7 +28,12 @@ _SEPARATORS = "\t;|, "  # by preference: commas and spaces also turn up inside c
 _GAPS = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan")
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2**20
-_OTHER_FORMATS = {b"PK\x03\x04": "a workbook or zip file", b"\xd0\xcf\x11\xe0": "a workbook", b"PAR1": "Parquet", b"\x1f\x8b": "compressed"}
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a workbook or zip file",
+    b"\xd0\xcf\x11\xe0": "a workbook",
+    b"PAR1": "Parquet",
+    b"\x1f\x8b": "compressed",
+}
 
 
 @dataclass
@@ -100,13 +105,17 @@ def read_table(
         raise InputError(f"{path} is not a table ({error}). Save it as CSV.") from error
     if not rows:
         raise InputError(f"{path} has no rows. Check that it was saved.")
-    full = [row for row in rows if len(row.cells) >= width - 1 and sum(map(bool, row.cells)) >= min(2, width)] or rows
+    full = [
+        row for row in rows if len(row.cells) >= width - 1 and sum(map(bool, row.cells)) >= min(2, width)
+    ] or rows
     header = next((row for row in full[:20] if is_header(row.cells)), None)
     first = header or next((row for row in full if len(row.cells) == width), full[0])
     if header is None and not is_data(first.cells):
         header = first = next(row for row in full if len(row.cells) in (width, width - 1) or row is first)
     names = list(header.cells) if header else [""] * width
-    if len(names) == width - 1:  # R's write.table has no header for its row names; a trailing separator has none
+    if (
+        len(names) == width - 1
+    ):  # R's write.table has no header for its row names; a trailing separator has none
         trailing = not any(row.cells[-1] for row in rows if len(row.cells) == width)
         names.insert(len(names) if trailing else 0, "")
     names = (names + [""] * width)[:width]
@@ -125,7 +134,9 @@ def read_table(
 
 def check_rows(count: int, path: Path) -> None:
     if count > MAX_ROWS:
-        raise InputError(f"{path} has {count:,} rows, and the limit is {MAX_ROWS:,}. Use a sample, or the metrics library.")
+        raise InputError(
+            f"{path} has {count:,} rows, and the limit is {MAX_ROWS:,}. Use a sample, or the metrics library."
+        )
 
 
 @dataclass
@@ -144,7 +155,9 @@ def _sniff(sample: str) -> tuple[str, list[_Row], int]:
         width, agreeing = widths.most_common(1)[0] if widths else (1, 0)
         if agreeing * 2 >= len(rows) or (agreeing > 1 and len(rows[-1].cells) == width):
             # A space is a last resort, since titles have spaces too.
-            candidates.append((separator != " ", agreeing + (separator == ";"), -len(candidates), separator, rows, width))
+            candidates.append(
+                (separator != " ", agreeing + (separator == ";"), -len(candidates), separator, rows, width)
+            )
     return max(candidates)[3:] if candidates else (",", _first_rows(sample, ","), 1)
 
 

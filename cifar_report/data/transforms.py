@@ -18,10 +18,14 @@ def to_grayscale(images: Any) -> NDArray[Any]:
     """
     rgb = np.asarray(images)
     if rgb.ndim < 3 or rgb.shape[-1] not in (1, 3) or rgb.dtype.kind not in "uif":
-        raise InputError(f"Images must be numbers of shape (..., height, width, 3); got {rgb.dtype} {rgb.shape}.")
+        raise InputError(
+            f"Images must be numbers of shape (..., height, width, 3); got {rgb.dtype} {rgb.shape}."
+        )
     if rgb.shape[-1] == 1 or not rgb.size:
         return rgb[..., :1]
-    rows = np.ascontiguousarray(rgb, None if rgb.dtype == np.uint8 else np.float32).reshape(-1, *rgb.shape[-2:])
+    rows = np.ascontiguousarray(rgb, None if rgb.dtype == np.uint8 else np.float32).reshape(
+        -1, *rgb.shape[-2:]
+    )
     return np.asarray(cv2.cvtColor(rows, cv2.COLOR_RGB2GRAY)).reshape(*rgb.shape[:-1], 1)
 
 
@@ -42,6 +46,8 @@ def one_hot(labels: Any, classes: int | Sequence[Any] | None = None) -> NDArray[
     if classes is not None:
         # Labels that are numbers stand for positions in a list of names, as `load_data` returns them.
         numbered = isinstance(classes, int) or (column.dtype.kind in "iu" and isinstance(classes[0], str))
-        categories = [list(range(classes if isinstance(classes, int) else len(classes)) if numbered else classes)]
+        categories = [
+            list(range(classes if isinstance(classes, int) else len(classes)) if numbered else classes)
+        ]
     encoder = OneHotEncoder(categories=categories, sparse_output=False, dtype=np.float32)
     return encoder.fit_transform(column.reshape(-1, 1))

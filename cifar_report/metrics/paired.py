@@ -1,6 +1,8 @@
 """Whether two models differ, judged on the same items."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +12,31 @@ from cifar_report.errors import InputError
 from cifar_report.metrics.statistics import exact_interval
 
 
-class PairedTest(NamedTuple):
+@dataclass(frozen=True)
+class PairedTest:
     only_a: int  # items that only the first model gets right
     only_b: int
-    difference: float  # the first model's accuracy minus the second's
-    lower: float
-    upper: float
-    p_value: float
+    n: int
+    level: float
+
+    @property
+    def p_value(self) -> float:
+        return min(
+            1.0, 2 * float(special.bdtr(min(self.only_a, self.only_b), self.only_a + self.only_b, 0.5))
+        )
+
+    @property
+    def difference(self) -> float:
+        """The first model's accuracy minus the second's. `lower` and `upper` are its limits."""
+        return (self.only_a - self.only_b) / self.n
+
+    @cached_property
+    def lower(self) -> float:
+        return _lower_limit(self.only_a, self.only_b, self.n, self.level)
+
+    @cached_property
+    def upper(self) -> float:
+        return -_lower_limit(self.only_b, self.only_a, self.n, self.level)
 
 
 def mcnemar_test(a_right: Any, b_right: Any, *, level: float = 0.95) -> PairedTest:
@@ -29,17 +49,17 @@ def mcnemar_test(a_right: Any, b_right: Any, *, level: float = 0.95) -> PairedTe
     """
     a, b = np.asarray(a_right), np.asarray(b_right)
     if a.dtype != bool or b.dtype != bool or a.shape != b.shape or a.ndim != 1 or not len(a):
-        raise InputError("Give two equally long lists of booleans, such as predicted == actual for each model.")
-    only_a, only_b = int((a & ~b).sum()), int((b & ~a).sum())
-    p_value = min(1.0, 2 * special.bdtr(min(only_a, only_b), only_a + only_b, 0.5))
-    lower, upper = _lower_limit(only_a, only_b, len(a), level), -_lower_limit(only_b, only_a, len(a), level)
-    return PairedTest(only_a, only_b, (only_a - only_b) / len(a), lower, upper, float(p_value))
+        raise InputError(
+            "Give two equally long lists of booleans, such as predicted == actual for each model."
+        )
+    return PairedTest(int(np.count_nonzero(a & ~b)), int(np.count_nonzero(b & ~a)), len(a), level)
 
 
 def _lower_limit(wins: int, losses: int, n: int, level: float) -> float:
     """The difference is (share of disagreements) × (2 × share of them won - 1).
 
-    Each share's exact limit is a quantile of a beta distribution; this is that quantile of their product.
+    Each share's exact limit is a quantile of a beta distribution; this is that quantile of their product
+    (the melded interval of Fay and Lumbard, 2021).
     """
     tail, disagreements = (1 - level) / 2, wins + losses
     gains = wins > 0 and special.betainc(wins, losses + 1, 0.5) < tail

@@ -7,21 +7,29 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
-from cifar_report.metrics.r_format import (
-    display_width,
-    format_group,
-    format_p_values,
-    format_rounded,
-    pad_right,
-    wrap_columns,
-)
+from cifar_report.metrics.r_format import format_group, format_p_values, format_rounded, wrap_columns
+from cifar_report.text import display_width, pad_right
 
 _SPACER = ("", "")
-_ESCAPES = {"\\": "\\\\", "\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\v": r"\v"}
+_ESCAPES = {
+    "\\": "\\\\",
+    "\a": r"\a",
+    "\b": r"\b",
+    "\f": r"\f",
+    "\n": r"\n",
+    "\r": r"\r",
+    "\t": r"\t",
+    "\v": r"\v",
+}
 
 
 def caret_text(
-    counts: NDArray[Any], labels: list[Any], overall: pd.Series, by_class: pd.DataFrame, positive: Any, width: int
+    counts: NDArray[Any],
+    labels: list[Any],
+    overall: pd.Series,
+    by_class: pd.DataFrame,
+    positive: Any,
+    width: int,
 ) -> str:
     """`by_class` holds just the statistics to show."""
     names = [_escape(str(label)) for label in labels]
@@ -56,7 +64,10 @@ def _count_lines(counts: NDArray[Any], names: list[str], width: int) -> list[str
     else:
         texts = [str(count).rjust(len(str(max(distinct)))) for count in distinct]
     text_of = dict(zip(distinct, texts, strict=True))
-    columns = [[name, *map(text_of.__getitem__, column)] for name, column in zip(names, counts.T.tolist(), strict=True)]
+    columns = [
+        [name, *map(text_of.__getitem__, column)]
+        for name, column in zip(names, counts.T.tolist(), strict=True)
+    ]
     indent = " " * max(2, 10 - max(map(display_width, names)))
     return wrap_columns(["Prediction", *(indent + name for name in names)], columns, width, title="Reference")
 
@@ -102,6 +113,8 @@ def _class_columns(counts: NDArray[Any], by_class: pd.DataFrame) -> list[list[st
             "Detection Prevalence": True,
         }
         has_gaps = any(map(math.isnan, values))
-        missing = ["NaN" if zero_over_zero.get(name) else "NA" for name in by_class.columns] if has_gaps else None
+        missing = (
+            ["NaN" if zero_over_zero.get(name) else "NA" for name in by_class.columns] if has_gaps else None
+        )
         columns.append(format_group(values, missing=missing))
     return columns

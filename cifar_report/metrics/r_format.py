@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from wcwidth import wcswidth
+from cifar_report.text import display_width, pad_left, pad_right
 
 _EPSILON = 2.0**-52
 
@@ -57,18 +57,6 @@ def format_p_values(values: Sequence[float]) -> list[str]:
     return ["NA" if math.isnan(value) else texts.get(value, bound) for value in values]
 
 
-def display_width(text: str) -> int:
-    return len(text) if text.isascii() else max(wcswidth(text), 0)
-
-
-def pad_left(text: str, width: int) -> str:
-    return " " * (width - display_width(text)) + text
-
-
-def pad_right(text: str, width: int) -> str:
-    return text + " " * (width - display_width(text))
-
-
 def wrap_columns(
     row_labels: Sequence[str], columns: Sequence[Sequence[str]], width: int, title: str | None = None
 ) -> list[str]:
@@ -83,7 +71,9 @@ def wrap_columns(
         if used + column_width + 1 >= width:
             blocks.append([labels])
             used = label_width
-        blocks[-1].append([pad_left(column[0], column_width), *(cell.rjust(column_width) for cell in column[1:])])
+        blocks[-1].append(
+            [pad_left(column[0], column_width), *(cell.rjust(column_width) for cell in column[1:])]
+        )
         used += column_width + 1
     heading = [] if title is None else [" " * label_width + title]
     return [line for block in blocks for line in (*heading, *map(" ".join, zip(*block, strict=True)))]

@@ -66,12 +66,16 @@ def precision(
     return _by_class("Precision", y_true, y_pred, labels, positive, average)
 
 
-def recall(y_true: Any, y_pred: Any, *, labels: Labels = None, positive: Any = None, average: Average = None) -> Any:
+def recall(
+    y_true: Any, y_pred: Any, *, labels: Labels = None, positive: Any = None, average: Average = None
+) -> Any:
     """Sensitivity by its other name."""
     return _by_class("Recall", y_true, y_pred, labels, positive, average)
 
 
-def f1(y_true: Any, y_pred: Any, *, labels: Labels = None, positive: Any = None, average: Average = None) -> Any:
+def f1(
+    y_true: Any, y_pred: Any, *, labels: Labels = None, positive: Any = None, average: Average = None
+) -> Any:
     """The harmonic mean of precision and recall. In averages, a class with only mistakes counts as 0."""
     return _by_class("F1", y_true, y_pred, labels, positive, average)
 
@@ -110,7 +114,13 @@ def neg_pred_value(
 
 
 def _by_class(
-    name: str, y_true: Any, y_pred: Any, labels: Labels, positive: Any, average: Average, prevalence: Prevalence = None
+    name: str,
+    y_true: Any,
+    y_pred: Any,
+    labels: Labels,
+    positive: Any,
+    average: Average,
+    prevalence: Prevalence = None,
 ) -> Any:
     if average not in (None, "macro", "micro", "weighted"):
         raise InputError(f"average must be 'macro', 'micro' or 'weighted'; got {average!r}.")

@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from cifar_report.errors import InputError
 from cifar_report.metrics.classes import class_list, position_of, quote, sort_labels
 from cifar_report.metrics.labels import column_names, encode, kind_of, numeric_rows
-from cifar_report.metrics.tabulate import check_lengths, check_listed, check_positions, positions, warn_dropped
+from cifar_report.metrics.tabulate import (
+    check_lengths,
+    check_listed,
+    check_positions,
+    positions,
+    warn_dropped,
+)
 
 # Wide enough for probabilities that were rounded to two decimals or stored in 16 bits.
 SUM_TOLERANCE = 0.05
@@ -39,7 +45,9 @@ def match_scores(y_true: Any, scores: Any, labels: Iterable[Any] | None, positiv
     if single:
         kind_of(found, "y_true")
         if positive is None:
-            raise InputError(f"With one score an item, say whose it is: positive= one of {quote(sort_labels(found))}.")
+            raise InputError(
+                f"With one score an item, say whose it is: positive= one of {quote(sort_labels(found))}."
+            )
         position_of(positive, list(truth.values) if truth.declared else found, "positive")
         column_of = np.array([value == positive for value in truth.values], np.intp)
         matrix, classes = np.column_stack([1 - matrix, matrix]), [None, positive]
@@ -48,7 +56,9 @@ def match_scores(y_true: Any, scores: Any, labels: Iterable[Any] | None, positiv
             classes = list(range(matrix.shape[1]))
             check_positions(found, len(classes))
         if len(classes) != matrix.shape[1]:
-            raise InputError(f"The scores have {matrix.shape[1]} columns, but labels= names {len(classes)} classes.")
+            raise InputError(
+                f"The scores have {matrix.shape[1]} columns, but labels= names {len(classes)} classes."
+            )
         check_listed(found, classes, "y_true")
         column_of = positions(truth.values, classes)
     actual = np.append(column_of, -1)[truth.codes]
@@ -63,7 +73,9 @@ def match_scores(y_true: Any, scores: Any, labels: Iterable[Any] | None, positiv
     return Scored(actual, matrix, classes)
 
 
-def match_probabilities(y_true: Any, scores: Any, labels: Iterable[Any] | None, positive: Any = None) -> Scored:
+def match_probabilities(
+    y_true: Any, scores: Any, labels: Iterable[Any] | None, positive: Any = None
+) -> Scored:
     scored = match_scores(y_true, scores, labels, positive)
     if not are_probabilities(scored.scores):
         raise InputError(

@@ -27,7 +27,9 @@ def summarize(
             "log_loss": log_loss(actual, probabilities),
             "brier_score": brier_score(actual, probabilities),
             "calibration_error": calibration_error(actual, probabilities),
-            "top_k_accuracy": {str(k): top_k_accuracy(actual, probabilities, k=k) for k in (2, 5) if k < len(classes)},
+            "top_k_accuracy": {
+                str(k): top_k_accuracy(actual, probabilities, k=k) for k in (2, 5) if k < len(classes)
+            },
             "macro_auc": float(areas["AUC"].mean()),
             "by_class": areas.to_dict("index"),
         }

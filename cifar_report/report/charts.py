@@ -7,12 +7,22 @@ import numpy as np
 import pandas as pd
 import seaborn
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cifar_report import metrics
 from cifar_report.data.transforms import to_grayscale
 from cifar_report.report import plots, style
-from cifar_report.report.style import BLUE, FAINT, GREEN, ORANGE, SERIES, legend_above, new_axes, room_for, short
+from cifar_report.report.style import (
+    BLUE,
+    FAINT,
+    ORANGE,
+    SERIES,
+    YELLOW,
+    legend_above,
+    new_axes,
+    room_for,
+    short,
+)
 from cifar_report.runs import Run
 from cifar_report.runs.selection import GRID, sample_rows
 
@@ -28,15 +38,23 @@ class Chart(NamedTuple):
 
 def draw_charts(run: Run, matrix: metrics.ConfusionMatrix) -> dict[str, Chart]:
     with style.report_style():
-        return {name: Chart(style.to_svg(axes), description) for name, axes, description in _charts(run, matrix)}
+        return {
+            name: Chart(style.to_svg(axes), description) for name, axes, description in _charts(run, matrix)
+        }
 
 
 def _charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Axes, str]]:
     margin = 0.4 + room_for([short(name) for name in run.classes]) if len(run.classes) <= 40 else 0.8
     side = min(7.5, 4.2 + 0.08 * len(run.classes))
-    heatmap = new_axes(side + margin * 0.8, width=side + margin + 0.2, left=margin, bottom=margin * 0.8 + 0.1, top=0.1)
+    heatmap = new_axes(
+        side + margin * 0.8, width=side + margin + 0.2, left=margin, bottom=margin * 0.8 + 0.1, top=0.1
+    )
     yield "confusion", plots.plot_confusion(matrix, heatmap), "Heatmap of actual against predicted classes"
-    yield "sensitivity-specificity", _rates(matrix), "Sensitivity and specificity of each class, with intervals"
+    yield (
+        "sensitivity-specificity",
+        _rates(matrix),
+        "Sensitivity and specificity of each class, with intervals",
+    )
     yield "class-shares", _shares(run), "Each class's share of each split"
     if run.test.probabilities is not None:
         yield from _confidence_charts(run, run.test.probabilities)
@@ -45,13 +63,19 @@ def _charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Ax
         for metric in ("loss", "accuracy"):
             axes = plots.plot_history(run.history, new_axes(), metric=metric, best_epoch=best)
             yield metric, axes, f"{metric.capitalize()} in each epoch"
+    if run.info.ensemble:
+        yield (
+            "members",
+            _members(run.info.ensemble.accuracy_by_size),
+            "Accuracy against the number of members",
+        )
     yield from _image_grids(run)
 
 
-def class_rows(names: list[str]) -> Axes:
+def class_rows(names: list[str], least_height: float = 1.9) -> Axes:
     """Axes with a row for each name."""
     names = [short(name) for name in names]
-    axes = new_axes(max(1.9, 0.9 + 0.24 * len(names)), left=room_for(names))
+    axes = new_axes(max(least_height, 0.9 + 0.24 * len(names)), left=room_for(names))
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -59,12 +83,26 @@ def class_rows(names: list[str]) -> Axes:
 
 
 def _rates(matrix: metrics.ConfusionMatrix) -> Axes:
-    table = matrix.by_class.join(matrix.intervals()).sort_values("Sensitivity", kind="stable").head(MOST_CLASSES)
+    table = (
+        matrix.by_class.join(matrix.intervals()).sort_values("Sensitivity", kind="stable").head(MOST_CLASSES)
+    )
     axes = class_rows(list(table.index))
-    for name, colour, marker, offset in (("Sensitivity", BLUE, "o", -0.13), ("Specificity", ORANGE, "s", 0.13)):
+    for name, colour, marker, offset in (
+        ("Sensitivity", BLUE, "o", -0.13),
+        ("Specificity", ORANGE, "s", 0.13),
+    ):
         rows = np.arange(len(table)) + offset
         axes.hlines(rows, table[f"{name} Lower"], table[f"{name} Upper"], colour, linewidth=1.4)
-        seaborn.scatterplot(x=table[name].to_numpy(), y=rows, ax=axes, color=colour, marker=marker, linewidth=0, label=name, legend=False)
+        seaborn.scatterplot(
+            x=table[name].to_numpy(),
+            y=rows,
+            ax=axes,
+            color=colour,
+            marker=marker,
+            linewidth=0,
+            label=name,
+            legend=False,
+        )
     axes.set_xlim(right=1 + 0.02 * (1 - axes.get_xlim()[0]))
     legend_above(axes)
     return axes
@@ -76,12 +114,19 @@ def _shares(run: Run) -> Axes:
     if len(shares) > MOST_CLASSES:
         axes, order = new_axes(), np.argsort(-counts.sum(axis=1).to_numpy(), kind="stable")
         for split, colour, dashes in zip(shares, SERIES, ("-", "--", ":"), strict=False):
-            _line(axes, np.arange(1, len(order) + 1), shares[split].to_numpy()[order], color=colour, linestyle=dashes, label=split)
+            _line(
+                axes,
+                np.arange(1, len(order) + 1),
+                shares[split].to_numpy()[order],
+                color=colour,
+                linestyle=dashes,
+                label=split,
+            )
         axes.set(xlabel="Classes, from the largest to the smallest", ylim=(0, shares.max(axis=None) * 1.1))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     else:
         axes, thickness = class_rows(run.classes), 0.78 / len(shares.columns)
-        for index, (split, colour) in enumerate(zip(shares, (BLUE, ORANGE, GREEN), strict=False)):
+        for index, (split, colour) in enumerate(zip(shares, (BLUE, YELLOW, FAINT), strict=False)):
             rows = np.arange(len(shares)) - 0.39 + thickness * (index + 0.5)
             axes.barh(rows, shares[split], thickness, color=colour, linewidth=0, label=split)
         axes.grid(False, axis="y")
@@ -95,7 +140,19 @@ def _confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes
     axes = _unit_axes("Confidence", "Accuracy")
     axes.plot([0, 1], [0, 1], color=FAINT, linestyle="--", label="Perfect calibration")
     sizes = 14 + 170 * np.sqrt(curve["count"] / curve["count"].sum())
-    seaborn.scatterplot(curve, x="confidence", y="accuracy", ax=axes, color=BLUE, s=sizes, linewidth=0, label="This model", legend=False, clip_on=False, zorder=3)
+    seaborn.scatterplot(
+        curve,
+        x="confidence",
+        y="accuracy",
+        ax=axes,
+        color=BLUE,
+        s=sizes,
+        linewidth=0,
+        label="This model",
+        legend=False,
+        clip_on=False,
+        zorder=3,
+    )
     legend_above(axes)
     yield "calibration", axes, "Accuracy against confidence"
 
@@ -105,27 +162,73 @@ def _confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes
     curve = metrics.coverage_curve(actual, probabilities)
     axes = _unit_axes("Share of items answered, the surest first", "Accuracy on those")
     curve = _thinned(curve[curve["coverage"] >= min(0.05, curve["coverage"].max())], "coverage", "accuracy")
-    _line(axes, curve["coverage"], curve["accuracy"], color=BLUE, linewidth=2, marker="o" if len(curve) < 5 else None)
-    axes.set_ylim(max(0, 1 - 1.2 * max(0.02, 1 - curve["accuracy"].min())), 1 + 0.03 * max(0.02, 1 - curve["accuracy"].min()))
+    _line(
+        axes,
+        curve["coverage"],
+        curve["accuracy"],
+        color=BLUE,
+        linewidth=2,
+        marker="o" if len(curve) < 5 else None,
+    )
+    axes.set_ylim(
+        max(0, 1 - 1.2 * max(0.02, 1 - curve["accuracy"].min())),
+        1 + 0.03 * max(0.02, 1 - curve["accuracy"].min()),
+    )
     yield "coverage", axes, "Accuracy when unsure items are set aside"
 
     areas = pd.DataFrame(run.metrics["probabilities"]["by_class"], dtype=float).T.reset_index(drop=True)
-    weakest = [int(c) for c in areas["AUC"].dropna().sort_values(kind="stable").index[:MOST_CLASSES] if (actual == c).any()]
+    weakest = [
+        int(c)
+        for c in areas["AUC"].dropna().sort_values(kind="stable").index[:MOST_CLASSES]
+        if (actual == c).any()
+    ]
     roc, precise = _unit_axes("1 − specificity", "Sensitivity"), _unit_axes("Recall", "Precision")
     for rank, column in enumerate(weakest):
         look: dict[str, Any] = {"color": FAINT, "linewidth": 0.7, "zorder": 1.6}
         if rank < 3:  # a leading underscore would hide a name from the legend
             name = short(run.classes[column], 16).replace("_", "\u200b_", 1)
-            look = {"color": SERIES[rank], "linestyle": ("-", "--", "-.")[rank], "linewidth": 1.8, "label": name}
+            look = {
+                "color": SERIES[rank],
+                "linestyle": ("-", "--", "-.")[rank],
+                "linewidth": 1.8,
+                "label": name,
+            }
         is_class, scores = actual == column, probabilities[:, column]
         curve = _thinned(metrics.roc_curve(is_class, scores, positive=True), "specificity", "sensitivity")
         roc.plot(1 - curve["specificity"], curve["sensitivity"], **look)
-        curve = _thinned(metrics.precision_recall_curve(is_class, scores, positive=True), "recall", "precision")
-        precise.plot([0, *curve["recall"]], [curve["precision"].iloc[0], *curve["precision"]], drawstyle="steps-pre", **look)
+        curve = _thinned(
+            metrics.precision_recall_curve(is_class, scores, positive=True), "recall", "precision"
+        )
+        precise.plot(
+            [0, *curve["recall"]],
+            [curve["precision"].iloc[0], *curve["precision"]],
+            drawstyle="steps-pre",
+            **look,
+        )
     if weakest:
-        for name, axes, description in (("roc", roc, "ROC"), ("precision-recall", precise, "Precision-recall")):
+        for name, axes, description in (
+            ("roc", roc, "ROC"),
+            ("precision-recall", precise, "Precision-recall"),
+        ):
             legend_above(axes)
             yield name, axes, f"{description} curve of each class against the rest"
+
+
+def _members(curve: list[list[float]]) -> Axes:
+    axes, sizes = new_axes(left=0.85), np.arange(1, len(curve) + 1)
+    seaborn.scatterplot(
+        x=np.repeat(sizes, list(map(len, curve))),
+        y=np.concatenate(curve),
+        ax=axes,
+        color=FAINT,
+        linewidth=0,
+        s=18,
+    )
+    _line(axes, sizes, [np.mean(accuracies) for accuracies in curve], color=BLUE, marker="o", linewidth=2)
+    axes.set(xlabel="Members", ylabel="Test accuracy")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return axes
 
 
 def _image_grids(run: Run) -> Iterator[tuple[str, Axes, str]]:
@@ -137,15 +240,31 @@ def _image_grids(run: Run) -> Iterator[tuple[str, Axes, str]]:
 
     gray = run.info.training is not None and run.info.training.grayscale
     if images.train is not None:
-        yield "samples", plots.plot_samples(images.train, images.train_labels, run.classes, sheet(4.7)), "Training images"
+        yield (
+            "samples",
+            plots.plot_samples(images.train, images.train_labels, run.classes, sheet(4.7)),
+            "Training images",
+        )
         if gray:
-            axes = plots.plot_samples(to_grayscale(images.train), images.train_labels, run.classes, sheet(4.7))
+            axes = plots.plot_samples(
+                to_grayscale(images.train), images.train_labels, run.classes, sheet(4.7)
+            )
             yield "samples-gray", axes, "Training images in gray"
+    if images.features is not None:
+        axes = new_axes(2.9, left=0.2, bottom=0.1, top=0.1)
+        rows = 32 if len(images.features) % 2048 == 0 else 16
+        axes.imshow(images.features.reshape(rows, -1), "cividis", interpolation="none")
+        axes.set_axis_off()
+        yield "features", axes, "The features of one training image"
     stored = np.flatnonzero(np.isin(images.test_rows, sample_rows(run.test.actual)))[:GRID]
     if len(stored):
-        rows, pictures = images.test_rows[stored], images.test[stored]
+        shown, pictures = images.test_rows[stored], images.test[stored]
         axes = plots.plot_predictions(
-            to_grayscale(pictures) if gray else pictures, run.test.actual[rows], run.test.predicted[rows], run.classes, sheet(5.3)
+            to_grayscale(pictures) if gray else pictures,
+            run.test.actual[shown],
+            run.test.predicted[shown],
+            run.classes,
+            sheet(5.3),
         )
         yield "predictions", axes, "Test images with their actual and predicted classes"
 
@@ -159,7 +278,9 @@ def _unit_axes(x_label: str, y_label: str) -> Axes:
 
 
 def _line(axes: Axes, x: Any, y: Any, **look: Any) -> None:
-    seaborn.lineplot(x=np.asarray(x), y=np.asarray(y), ax=axes, estimator=None, sort=False, legend=False, **look)
+    seaborn.lineplot(
+        x=np.asarray(x), y=np.asarray(y), ax=axes, estimator=None, sort=False, legend=False, **look
+    )
 
 
 def _thinned(curve: pd.DataFrame, x: str, y: str) -> pd.DataFrame:

@@ -22,12 +22,16 @@ _TEMPLATES = resources.files("cifar_report.templates")
 def render(template: str, *, scripts: tuple[str, ...] = (), **content: Any) -> bytes:
     script = "\n".join(_TEMPLATES.joinpath(name).read_text("utf-8") for name in ("page.js", *scripts))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    page = _environment().get_template(template).render(
-        script=Markup(script),
-        script_hash=digest,
-        stylesheet=Markup(_TEMPLATES.joinpath("page.css").read_text("utf-8")),
-        version=__version__,
-        **content,
+    page = (
+        _environment()
+        .get_template(template)
+        .render(
+            script=Markup(script),
+            script_hash=digest,
+            stylesheet=Markup(_TEMPLATES.joinpath("page.css").read_text("utf-8")),
+            version=__version__,
+            **content,
+        )
     )
     return page.encode(errors="replace")
 
@@ -49,7 +53,7 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(
         percent=lambda value, digits=1: _number(value, f".{digits}%"),
         decimal=lambda value, digits=4: _number(value, f".{digits}f"),
-        points=lambda value: _number(value * 100, "+.1f"),
+        points=lambda value, digits=1: _number(value * 100, f"+.{digits}f"),
         count=lambda value: f"{value:,}",
         p_value=lambda value: "< 0.0001" if value is not None and value < 1e-4 else _number(value, ".4f"),
         duration=duration,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cifar_report.report.pictures import Sheets, pack
-from cifar_report.runs import Run
+from cifar_report.runs import Predictions, Run
 from cifar_report.runs.selection import GRID, Selection
 
 IMAGES_A_CELL = 60
@@ -13,11 +13,30 @@ MOST_ITEMS = 100_000
 _MOST_ID_BYTES = 3_000_000
 
 
+def card_of(
+    test: Predictions, classes: list[str], row: int, picture: Any, *, hidden: bool = False
+) -> dict[str, Any]:
+    return {
+        "id": test.ids[row],
+        "label": int(test.actual[row]),
+        "actual": classes[test.actual[row]],
+        "predicted": classes[test.predicted[row]],
+        "right": test.actual[row] == test.predicted[row],
+        "confidence": None
+        if test.probabilities is None
+        else float(test.probabilities[row, test.predicted[row]]),
+        "picture": picture,
+        "hidden": hidden,
+    }
+
+
 class Items:
     def __init__(self, run: Run) -> None:
         self._run, self.selection = run, Selection(run.test, len(run.classes))
         ranked = self.selection.ranked
-        id_bytes = np.cumsum([len(name.encode(errors="replace")) for name in run.test.ids[ranked[:MOST_ITEMS]]])
+        id_bytes = np.cumsum(
+            [len(name.encode(errors="replace")) for name in run.test.ids[ranked[:MOST_ITEMS]]]
+        )
         self.listed = np.sort(ranked[: max(1, int(np.searchsorted(id_bytes, _MOST_ID_BYTES)))])
         self._picture = np.full(len(ranked), -1)
         self.sheets = Sheets()
@@ -31,18 +50,9 @@ class Items:
             self._picture[rows[: self.sheets.count]] = np.arange(self.sheets.count)
 
     def card(self, row: int, *, hidden: bool = False) -> dict[str, Any]:
-        test, scored = self._run.test, self._run.test.probabilities is not None
-        return {
-            "id": test.ids[row],
-            "label": int(test.actual[row]),
-            "actual": self._run.classes[test.actual[row]],
-            "predicted": self._run.classes[test.predicted[row]],
-            "right": test.actual[row] == test.predicted[row],
-            "confidence": float(self.selection.confidence[row]) if scored else None,
-            "truth_probability": float(self.selection.truth_probability[row]) if scored else None,
-            "picture": self.sheets.place(int(self._picture[row])),
-            "hidden": hidden,
-        }
+        return card_of(
+            self._run.test, self._run.classes, row, self.sheets.place(int(self._picture[row])), hidden=hidden
+        )
 
     def grids(self) -> dict[str, list[dict[str, Any]]]:
         return {
@@ -65,13 +75,19 @@ class Items:
             "classes": self._run.classes,
             "ids": test.ids[rows].tolist(),
             "cells": self.selection.cells[rows].tolist(),
-            "pictures": {int(place): int(self._picture[rows[place]]) for place in np.flatnonzero(self._picture[rows] >= 0)},
+            "pictures": {
+                int(place): int(self._picture[rows[place]])
+                for place in np.flatnonzero(self._picture[rows] >= 0)
+            },
             "columns": self.sheets.columns,
         }
         if len(rows) < len(test.ids):
             listed = np.isin(cells, content["cells"])
             content["totals"] = dict(zip(cells[listed].tolist(), totals[listed].tolist(), strict=True))
         if test.probabilities is not None:
-            for name, values in (("confidence", self.selection.confidence), ("truth", self.selection.truth_probability)):
+            for name, values in (
+                ("confidence", self.selection.confidence),
+                ("truth", self.selection.truth_probability),
+            ):
                 content[name] = np.rint(values[rows].astype(np.float64) * 1e4).astype(int).tolist()
         return content

@@ -44,21 +44,41 @@ def render_report(run: Run) -> dict[str, bytes]:
         samples=_samples(run),
         coverage=_coverage(run),
         settings=flattened(run.info.settings),
-        chart=lambda name: style.inline(drawn[name].svg, name, drawn[name].description) if name in drawn else None,
+        chart=lambda name: (
+            style.inline(drawn[name].svg, name, drawn[name].description) if name in drawn else None
+        ),
         downloads={name: csv_uri(table) for name, table in _tables(run, matrix, square=small).items()},
-        limits={"cell": items.IMAGES_A_CELL, "chart": charts.MOST_CLASSES, "curve": charts.CURVE_ITEMS, "printout": _PRINTOUT_CLASSES},
+        limits={
+            "cell": items.IMAGES_A_CELL,
+            "chart": charts.MOST_CLASSES,
+            "curve": charts.CURVE_ITEMS,
+            "printout": _PRINTOUT_CLASSES,
+        },
     )
-    return {"report.html": page, **{f"figures/{name}.svg": chart.svg.encode() for name, chart in drawn.items()}}
+    return {
+        "report.html": page,
+        **{f"figures/{name}.svg": chart.svg.encode() for name, chart in drawn.items()},
+    }
 
 
 def flattened(settings: dict[str, Any]) -> dict[str, str]:
     def shown(value: Any) -> str:
         if isinstance(value, dict):
-            parts = (f"{k} ({shown(v)})" if isinstance(v, dict) else k if v is True else f"{k} {shown(v)}" for k, v in value.items() if v)
+            parts = (
+                f"{k} ({shown(v)})" if isinstance(v, dict) else k if v is True else f"{k} {shown(v)}"
+                for k, v in value.items()
+                if v
+            )
             return ", ".join(parts).replace("_", " ")
         if isinstance(value, list):
             return "/".join(map(shown, value))
-        return {True: "yes", False: "no"}[value] if isinstance(value, bool) else f"{value:g}" if isinstance(value, float) else str(value)
+        return (
+            {True: "yes", False: "no"}[value]
+            if isinstance(value, bool)
+            else f"{value:g}"
+            if isinstance(value, float)
+            else str(value)
+        )
 
     return {name.replace("_", " "): shown(value) for name, value in settings.items() if value is not None}
 
@@ -88,7 +108,11 @@ def _samples(run: Run) -> dict[str, list[tuple[str, str]]]:
     if run.info.training and run.info.training.grayscale and np.ptp(run.images.train, axis=3).any():
         grids["gray"] = to_grayscale(run.images.train)
     names = [run.classes[label] for label in run.images.train_labels]
-    return {kind: list(zip(map(image_uri, grid), names, strict=True)) for kind, grid in grids.items() if grid is not None}
+    return {
+        kind: list(zip(map(image_uri, grid), names, strict=True))
+        for kind, grid in grids.items()
+        if grid is not None
+    }
 
 
 def _coverage(run: Run) -> list[dict[str, float]]:
@@ -109,7 +133,9 @@ def _tables(run: Run, matrix: metrics.ConfusionMatrix, *, square: bool) -> dict[
         "class-counts": pd.DataFrame({"class": run.classes, **run.info.data.counts}),
     }
     if square:
-        tables["confusion-matrix"] = matrix.table.T.reset_index(names="Actual / Predicted", allow_duplicates=True)
+        tables["confusion-matrix"] = matrix.table.T.reset_index(
+            names="Actual / Predicted", allow_duplicates=True
+        )
     if run.history is not None:
         tables["history"] = run.history
     if run.info.training:

@@ -54,7 +54,11 @@ def pack(images: Pixels, order: NDArray[Any]) -> Sheets:
 def image_uri(image: Pixels, *, lossless: bool | None = None) -> str:
     lossless = len(image) <= _SMALL_SIDE if lossless is None else lossless
     full_colour = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-    kind, settings = ("png", []) if lossless else ("jpeg", [cv2.IMWRITE_JPEG_QUALITY, 86, cv2.IMWRITE_JPEG_OPTIMIZE, 1, *full_colour])
+    kind, settings = (
+        ("png", [])
+        if lossless
+        else ("jpeg", [cv2.IMWRITE_JPEG_QUALITY, 86, cv2.IMWRITE_JPEG_OPTIMIZE, 1, *full_colour])
+    )
     return data_uri(cv2.imencode(f".{kind}", image[..., ::-1], settings)[1].tobytes(), f"image/{kind}")
 
 

@@ -38,16 +38,27 @@ def plot_confusion(matrix: ConfusionMatrix, ax: Axes | None = None, *, normalize
         )  # fmt: skip
         names, ticks = [short(label) for label in matrix.labels], np.arange(count) + 0.5
         slanted = max(map(len, names)) > 3
-        ax.set_xticks(ticks, names, rotation=45 * slanted, ha="right" if slanted else "center", rotation_mode="anchor", parse_math=False)
+        ax.set_xticks(
+            ticks,
+            names,
+            rotation=45 * slanted,
+            ha="right" if slanted else "center",
+            rotation_mode="anchor",
+            parse_math=False,
+        )
         ax.set_yticks(ticks, names, parse_math=False)
     else:  # a square root, so that a few mistakes still show beside a full diagonal
-        ax.imshow(np.sqrt(values), seaborn.color_palette("Blues", as_cmap=True), interpolation="none", aspect="auto")
+        ax.imshow(
+            np.sqrt(values), seaborn.color_palette("Blues", as_cmap=True), interpolation="none", aspect="auto"
+        )
         ax.grid(False)
     ax.set(xlabel="Predicted class", ylabel="Actual class")
     return ax
 
 
-def plot_history(history: Any, ax: Axes | None = None, *, metric: str | None = None, best_epoch: int | None = None) -> Any:
+def plot_history(
+    history: Any, ax: Axes | None = None, *, metric: str | None = None, best_epoch: int | None = None
+) -> Any:
     """Points and a smoothed line for training and validation, as R's keras draws them.
 
     `history` is a run's history, or what Keras's `fit` returns. Without `metric` and `ax`, loss and
@@ -57,19 +68,42 @@ def plot_history(history: Any, ax: Axes | None = None, *, metric: str | None = N
     if metric is None and ax is None:
         metrics = [name for name in ("loss", "accuracy") if name in table] or ["loss"]
         axes = _new_figure(5 * len(metrics), 3.6).subplots(1, len(metrics), squeeze=False)[0]
-        return [plot_history(table, each, metric=name, best_epoch=best_epoch) for each, name in zip(axes, metrics, strict=True)]
+        return [
+            plot_history(table, each, metric=name, best_epoch=best_epoch)
+            for each, name in zip(axes, metrics, strict=True)
+        ]
     metric = metric or "loss"
     if metric not in table:
-        raise InputError(f"The history has no {metric!r}. It has: {', '.join(map(str, table.columns)) or 'nothing'}.")
+        raise InputError(
+            f"The history has no {metric!r}. It has: {', '.join(map(str, table.columns)) or 'nothing'}."
+        )
     ax = ax or _new_figure(5, 3.6).add_subplot()
     epochs = np.arange(1, len(table) + 1)
-    for column, label, colour, marker in ((metric, "Training", BLUE, "o"), (f"val_{metric}", "Validation", ORANGE, "s")):
+    for column, label, colour, marker in (
+        (metric, "Training", BLUE, "o"),
+        (f"val_{metric}", "Validation", ORANGE, "s"),
+    ):
         if column in table:
             values = table[column].to_numpy(float)
-            seaborn.scatterplot(x=epochs, y=values, ax=ax, color=colour, marker=marker, s=22, linewidth=0, label=label, legend=False)
+            seaborn.scatterplot(
+                x=epochs,
+                y=values,
+                ax=ax,
+                color=colour,
+                marker=marker,
+                s=22,
+                linewidth=0,
+                label=label,
+                legend=False,
+            )
             ax.plot(*_smoothed(epochs, values), color=colour, linewidth=1.4, alpha=0.7)
     if best_epoch is not None:
-        ax.axvline(best_epoch, color=FAINT, linestyle="--", label="Best, and last" if best_epoch == len(table) else "Best")
+        ax.axvline(
+            best_epoch,
+            color=FAINT,
+            linestyle="--",
+            label="Best, and last" if best_epoch == len(table) else "Best",
+        )
         if best_epoch < len(table):
             ax.axvline(len(table), color=FAINT, linestyle=":", label="Stopped")
     ax.set(xlabel="Epoch", ylabel=metric.capitalize(), xlim=(0.5, len(table) + 0.5))
@@ -80,7 +114,9 @@ def plot_history(history: Any, ax: Axes | None = None, *, metric: str | None = N
     return ax
 
 
-def plot_samples(images: Any, labels: Any = None, classes: Sequence[Any] | None = None, ax: Axes | None = None) -> Axes:
+def plot_samples(
+    images: Any, labels: Any = None, classes: Sequence[Any] | None = None, ax: Axes | None = None
+) -> Axes:
     """The first 21 images in a 3×7 grid. `classes` names labels that are numbers or one-hot rows."""
     return _grid(images, [""] * _GRID_IMAGES if labels is None else _names(labels, classes), None, ax)
 
@@ -103,7 +139,10 @@ def _new_figure(width: float, height: float) -> Any:
 def _names(labels: Any, classes: Sequence[Any] | None) -> list[str]:
     coded = encode(labels[:_GRID_IMAGES], "labels")
     values = [coded.values[code] if code >= 0 else "?" for code in coded.codes]
-    return [str(classes[v] if classes is not None and isinstance(v, int) and 0 <= v < len(classes) else v) for v in values]
+    return [
+        str(classes[v] if classes is not None and isinstance(v, int) and 0 <= v < len(classes) else v)
+        for v in values
+    ]
 
 
 def _grid(images: Any, captions: list[str], wrong: list[bool] | None, ax: Axes | None) -> Axes:
@@ -111,7 +150,9 @@ def _grid(images: Any, captions: list[str], wrong: list[bool] | None, ax: Axes |
     shown = np.asarray(images[:_GRID_IMAGES])
     shown = shown[..., None] if shown.ndim == 3 else shown
     if shown.ndim != 4 or shown.shape[3] not in (1, 3) or not 0 < len(shown) <= len(captions):
-        raise InputError(f"Give images of shape (n, height, width, 1 or 3) and a label for each; got {shown.shape}.")
+        raise InputError(
+            f"Give images of shape (n, height, width, 1 or 3) and a label for each; got {shown.shape}."
+        )
     pixels = np.clip(shown / (255 if shown.dtype == np.uint8 or shown.max() > 1 else 1), 0, 1)
     ax = ax or _new_figure(10, 5.6).add_subplot()
     row_height = 1.15 if wrong is None else 1.3

@@ -13,11 +13,10 @@ from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cifar_report.metrics.r_format import display_width
-from cifar_report.progress import printable
+from cifar_report.text import display_width, printable
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-BLUE, ORANGE, GREEN, PURPLE = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
+BLUE, ORANGE, GREEN, PURPLE, YELLOW = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE)
 INK, FAINT, RULE, PAPER = "#1c2430", "#98a2b0", "#e1e5ea", "#fffffe"
 WIDTH, HEIGHT = 5.2, 3.3  # inches: half the page on a desktop, and still legible on a phone
@@ -46,7 +45,14 @@ def report_style() -> Iterator[None]:
         yield
 
 
-def new_axes(height: float = HEIGHT, *, width: float = WIDTH, left: float = 0.65, bottom: float = 0.5, top: float = 0.32) -> Axes:
+def new_axes(
+    height: float = HEIGHT,
+    *,
+    width: float = WIDTH,
+    left: float = 0.65,
+    bottom: float = 0.5,
+    top: float = 0.32,
+) -> Axes:
     """Margins are in inches and fixed, since automatic layout draws each figure twice."""
     box = (left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (bottom + top) / height)
     return Figure((width, height)).add_axes(box)
@@ -63,7 +69,14 @@ def room_for(names: list[str]) -> float:
 
 
 def legend_above(axes: Axes, columns: int = 4) -> None:
-    legend = axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderpad=0, columnspacing=1.2, handlelength=1.6)
+    legend = axes.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=columns,
+        borderpad=0,
+        columnspacing=1.2,
+        handlelength=1.6,
+    )
     for text in legend.get_texts():
         text.set_parse_math(False)
 
@@ -81,7 +94,9 @@ def inline(svg: str, name: str, description: str) -> Markup:
     def rewrite(tag: re.Match[str]) -> str:  # only inside tags, so that users' text stays as it is
         text = re.sub(r'^<g id="[^"]*"', "<g", " ".join(tag[0].split()))
         text = re.sub(r'( id="|url\(#|href="#)', rf"\1{name}-", text)
-        return re.sub(r"#[0-9a-f]{6}\b", lambda c: f"var(--{_THEMED[c[0]]})" if c[0] in _THEMED else c[0], text)
+        return re.sub(
+            r"#[0-9a-f]{6}\b", lambda c: f"var(--{_THEMED[c[0]]})" if c[0] in _THEMED else c[0], text
+        )
 
     box = re.search(r'viewBox="[^"]*"', svg)
     assert box is not None

@@ -10,7 +10,7 @@ from cifar_report.runs.model import (
     RunInfo,
     TrainingSummary,
 )
-from cifar_report.runs.store import load_run, save_report, save_run
+from cifar_report.runs.store import load_run, load_runs, save_report, save_run
 
 __all__ = [
     "DataSummary",
@@ -23,6 +23,7 @@ __all__ = [
     "TrainingSummary",
     "claim_folder",
     "load_run",
+    "load_runs",
     "save_report",
     "save_run",
 ]

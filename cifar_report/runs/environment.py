@@ -18,4 +18,8 @@ def versions(*distributions: str) -> dict[str, str]:
 
 
 def hardware(device: str = "CPU") -> dict[str, str]:
-    return {"device": device, "system": f"{platform.system()} {platform.machine()}", "cores": str(os.cpu_count())}
+    return {
+        "device": device,
+        "system": f"{platform.system()} {platform.machine()}",
+        "cores": str(os.cpu_count()),
+    }

@@ -9,23 +9,33 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from cifar_report.errors import InputError
 
-INFO = "run.json"
-RUN_ENTRIES = (
-    INFO,
+
+class Layout(NamedTuple):
+    """What a kind of output folder may hold. Its index is a JSON file whose "files" lists what we wrote."""
+
+    index: str
+    entries: tuple[str, ...]
+    holds: str
+
+
+_RUN_FILES = (
     "metrics.json",
     "predictions.csv",
-    "history.csv",
-    "model.keras",
     "predictions.npz",
+    "history.csv",
     "images.npz",
-    "report.html",
-    "figures",
+    "model.keras",
 )
+RUN = Layout("run.json", (*_RUN_FILES, "members", "report.html", "figures"), "a run")
+COMPARE = Layout("compare.json", ("compare.html", "figures"), "a comparison")
+PREDICT = Layout("predict.json", ("predictions.csv", "predictions.html"), "predictions")
+
 CHECKPOINT = "cifar-report-checkpoint.npz"
 _LOCK = ".cifar-report.lock"
 _STAGING = ".cifar-report.staging"
@@ -36,6 +46,7 @@ class RunFolder:
     """A folder that this process alone writes to. Files are made in `staging`, then moved in."""
 
     path: Path
+    layout: Layout
     replaceable: list[str]
 
     @property
@@ -57,11 +68,16 @@ class RunFolder:
         (self.path / name).parent.mkdir(exist_ok=True)
         (self.staging / name).replace(self.path / name)
 
-    def replace_run(self) -> None:
-        """Swap the old run for the staged one. run.json goes first and comes last, so no mix ever opens."""
-        for name in sorted(self.replaceable, key=lambda name: name != INFO):
+    def replace_all(self) -> None:
+        """Swap the old files for the staged ones. The index goes first and comes last, so no mix ever opens."""
+        staged, index = self.staged_files(), self.layout.index
+        if foreign := [
+            name for name in staged if name not in self.replaceable and os.path.lexists(self.path / name)
+        ]:
+            raise _in_the_way(self.path / foreign[0])
+        for name in sorted(self.replaceable, key=lambda name: name != index):
             (self.path / name).unlink(missing_ok=True)
-        for name in sorted(self.staged_files(), key=lambda name: name == INFO):
+        for name in sorted(staged, key=lambda name: name == index):
             self.move_in(name)
         self.replaceable = []
 
@@ -74,12 +90,13 @@ def claim_folder(
     overwrite: bool = False,
     resume: bool = False,
     inputs: Iterable[Path] = (),
+    layout: Layout = RUN,
 ) -> Iterator[RunFolder]:
     """Take `out`, or a new folder under reports/ named by time and `name`, for a new run."""
     existed = out is not None and Path(out).exists()
     path = _new_folder(name) if out is None else Path(out)
     try:
-        with lock_folder(path) as folder:
+        with lock_folder(path, layout) as folder:
             _refuse_losses(folder, overwrite=overwrite, resume=resume, inputs=inputs)
             yield folder
     finally:
@@ -89,7 +106,7 @@ def claim_folder(
 
 
 @contextmanager
-def lock_folder(path: Path) -> Iterator[RunFolder]:
+def lock_folder(path: Path, layout: Layout = RUN) -> Iterator[RunFolder]:
     """Hold a folder against other processes. The system drops the lock if this one is killed."""
     lock = FileLock(path / _LOCK, blocking=False)
     try:
@@ -99,7 +116,7 @@ def lock_folder(path: Path) -> Iterator[RunFolder]:
         raise InputError(f"Another run is writing to {path}. Wait for it, or choose another --out.") from None
     except OSError as error:
         raise _unwritable(path, error) from error
-    folder = RunFolder(path, _files_we_wrote(path))
+    folder = RunFolder(path, layout, _files_we_wrote(path, layout))
     try:
         shutil.rmtree(folder.staging, ignore_errors=True)
         folder.staging.mkdir()
@@ -128,37 +145,48 @@ def _unwritable(path: Path, error: OSError) -> InputError:
     return InputError(f"Cannot write to {path} ({error.strerror}). Choose another folder with --out.")
 
 
-def _files_we_wrote(path: Path) -> list[str]:
-    """The files that an earlier run lists as its own. A run.json from elsewhere cannot name others."""
+def _in_the_way(path: Path) -> InputError:
+    return InputError(
+        f"{path} is in the way, and this command did not write it. Move it, or choose another --out."
+    )
+
+
+def _files_we_wrote(path: Path, layout: Layout) -> list[str]:
+    """The files that the index lists. An index from elsewhere cannot name any outside its layout."""
     try:
-        listed = [PurePosixPath(name) for name in json.loads((path / INFO).read_bytes())["files"]]
+        listed = [PurePosixPath(name) for name in json.loads((path / layout.index).read_bytes())["files"]]
     except (OSError, ValueError, KeyError, TypeError):
         return []
     return [
         str(name)
         for name in listed
-        if name.parts[:1] in [(entry,) for entry in RUN_ENTRIES]
-        and (path / name).parent.resolve() in (path.resolve(), path.resolve() / "figures")
+        if 0 < len(name.parts) <= 2
+        and name.parts[0] in (layout.index, *layout.entries)
         and (path / name).is_file()
+        and not (path / name.parts[0]).is_symlink()
     ]
 
 
 def _refuse_losses(folder: RunFolder, *, overwrite: bool, resume: bool, inputs: Iterable[Path]) -> None:
-    path, ours = folder.path, folder.replaceable
+    path, ours, layout = folder.path, folder.replaceable, folder.layout
     if folder.checkpoint.exists():
-        if not (resume or overwrite):
+        if not (resume or overwrite) or layout != RUN:
             raise InputError(
-                f"{path} holds an unfinished run. Pass --resume to go on with it, "
-                "--overwrite to start again, or another --out."
+                f"{path} holds an unfinished run. Go on with it by run --resume, "
+                "start again by run --overwrite, or choose another --out."
             )
-    elif ours and not overwrite:
-        raise InputError(f"{path} already holds a run. Pass --overwrite to replace it, or another --out.")
+        if not (path / layout.index).exists():  # killed while its files were being moved in
+            ours += [name for name in _RUN_FILES if (path / name).is_file() and resume]
+    elif ours and not (overwrite or resume):
+        raise InputError(
+            f"{path} already holds {layout.holds}. Pass --overwrite to replace that, or another --out."
+        )
     our_entries = {PurePosixPath(name).parts[0] for name in ours}
-    for entry in RUN_ENTRIES:
+    for entry in (layout.index, *layout.entries):
         found = path / entry
-        in_use = any(found.iterdir()) if entry == "figures" and found.is_dir() else os.path.lexists(found)
+        in_use = any(found.iterdir()) if found.is_dir() and not found.suffix else os.path.lexists(found)
         if in_use and entry not in our_entries:
-            raise InputError(f"{found} is not a file of ours and is in the way. Choose another --out.")
+            raise _in_the_way(found)
     replaced = {(path / name).resolve() for name in ours}
     for source in inputs:
         if source.resolve() in replaced:

@@ -52,6 +52,23 @@ class TrainingSummary:
 
 
 @dataclass
+class Member:
+    name: str
+    command: str
+    accuracy: float
+    classes: list[str]  # in the order of its model's outputs
+    model: str | None  # its copy in the ensemble's folder
+    image_size: tuple[int, int] | None
+
+
+@dataclass
+class EnsembleSummary:
+    method: Literal["mean", "vote"]
+    members: list[Member]
+    accuracy_by_size: list[list[float]]  # of subsets of 1, 2, ... members
+
+
+@dataclass
 class RunInfo:
     kind: Literal["trained", "evaluated", "ensemble"]
     title: str
@@ -65,7 +82,7 @@ class RunInfo:
     seconds: dict[str, float]  # for each stage; they add up to the time taken
     positive: str | None = None
     training: TrainingSummary | None = None
-    members: list["RunInfo"] = field(default_factory=list)  # of an ensemble
+    ensemble: EnsembleSummary | None = None
     notes: list[str] = field(default_factory=list)  # what the reader should know, such as dropped rows
     files: list[str] = field(default_factory=list)  # what we wrote, so all that --overwrite may replace
     format_version: int = FORMAT_VERSION
@@ -90,6 +107,7 @@ class Images:
     train: NDArray[np.uint8] | None = None  # the first 21 training images
     train_labels: NDArray[np.integer[Any]] | None = None
     augmented: NDArray[np.uint8] | None = None  # the same images as the network saw them in one epoch
+    features: NDArray[np.float32] | None = None  # a pretrained network's, for the first training image
 
 
 @dataclass(repr=False)

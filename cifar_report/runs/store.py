@@ -1,9 +1,8 @@
 """Writes a `Run` to its folder and reads it back. No file here holds code or pickles."""
 
 import os
-import zipfile
-import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cifar_report.errors import InputError
-from cifar_report.runs.folder import INFO, RunFolder
+from cifar_report.runs.folder import CHECKPOINT, RUN, RunFolder
 from cifar_report.runs.model import FORMAT_VERSION, Images, Predictions, Run, RunInfo
 from cifar_report.runs.table import write_table
 
@@ -28,9 +27,9 @@ def save_run(run: Run, folder: RunFolder) -> None:
         run.history.to_csv(staging / "history.csv", index=False)
     if run.images is not None:
         np.savez(staging / "images.npz", **_arrays(run.images))
-    run.info.files = sorted([*folder.staged_files(), INFO])
-    (staging / INFO).write_bytes(to_json(run.info))
-    folder.replace_run()
+    run.info.files = sorted([*folder.staged_files(), RUN.index])
+    (staging / RUN.index).write_bytes(to_json(run.info))
+    folder.replace_all()
 
 
 def save_report(run: Run, files: Mapping[str, bytes], folder: RunFolder) -> None:
@@ -41,28 +40,65 @@ def save_report(run: Run, files: Mapping[str, bytes], folder: RunFolder) -> None
         for name, content in files.items()
         if name in run.info.files or not (folder.path / name).exists() or name == run.report_path.name
     }
-    for name, content in ours.items():
-        (folder.staging / name).parent.mkdir(exist_ok=True)
-        (folder.staging / name).write_bytes(content)
+    _stage(ours, folder)
     if not set(ours) <= set(run.info.files):
         run.info.files = sorted({*run.info.files, *ours})
-        (folder.staging / INFO).write_bytes(to_json(run.info))
-        folder.move_in(INFO)
+        (folder.staging / RUN.index).write_bytes(to_json(run.info))
+        folder.move_in(RUN.index)
     for name in ours:
         folder.move_in(name)
+
+
+def save_files(files: Mapping[str, bytes], index: dict[str, Any], folder: RunFolder) -> None:
+    """Fill a folder that is not a run's."""
+    _stage(
+        {**files, folder.layout.index: to_json({**index, "files": sorted([*files, folder.layout.index])})},
+        folder,
+    )
+    folder.replace_all()
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
     """Read a run folder. It needs neither TensorFlow nor the data set."""
     folder = Path(path)
-    if not (folder / INFO).is_file():
-        raise InputError(f"{folder} is not a run folder: it has no {INFO}. Name a folder that a run wrote.")
+    info = load_info(folder)
+    with _reading(folder):
+        return _read(folder, info)
+
+
+def load_runs(runs: Sequence[str | os.PathLike[str] | Run]) -> list[Run]:
+    if isinstance(runs, str | os.PathLike | Run):
+        raise InputError("Give a list of runs or of their folders.")
+    return [run if isinstance(run, Run) else load_run(run) for run in runs]
+
+
+def load_info(folder: Path) -> RunInfo:
+    if not (folder / RUN.index).is_file():
+        way_out = "Name a folder that run, evaluate or ensemble wrote."
+        if (folder / CHECKPOINT).exists():
+            way_out = f"Finish it with: cifar-report run --resume --out {folder}"
+        raise InputError(f"{folder} holds no finished run: it has no {RUN.index}. {way_out}")
+    with _reading(folder):
+        stored = msgspec.json.decode((folder / RUN.index).read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise InputError(f"A newer cifar-report wrote {folder}. Upgrade the package to open it.")
+        return msgspec.convert(stored, RunInfo)
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
     try:
-        return _read(folder)
+        yield
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # damaged bytes fail in many ways, within zipfile, NumPy and pandas
         raise InputError(f"The run in {folder} is damaged ({error}). Restore it or run it again.") from error
+
+
+def _stage(files: Mapping[str, bytes], folder: RunFolder) -> None:
+    for name, content in files.items():
+        (folder.staging / name).parent.mkdir(exist_ok=True)
+        (folder.staging / name).write_bytes(content)
 
 
 def to_json(content: object) -> bytes:
@@ -70,11 +106,7 @@ def to_json(content: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(content), indent=1) + b"\n"
 
 
-def _read(folder: Path) -> Run:
-    stored = msgspec.json.decode((folder / INFO).read_bytes())
-    if stored["format_version"] > FORMAT_VERSION:
-        raise InputError(f"A newer cifar-report wrote {folder}. Upgrade the package to open it.")
-    info = msgspec.convert(stored, RunInfo)
+def _read(folder: Path, info: RunInfo) -> Run:
     with np.load(folder / "predictions.npz", allow_pickle=False) as arrays:
         test = _unpack("test", arrays, len(info.classes))
         validation = _unpack("validation", arrays, len(info.classes)) if "validation_ids" in arrays else None
@@ -107,7 +139,9 @@ def _unpack(split: str, arrays: Mapping[str, Any], class_count: int) -> Predicti
     actual, predicted = arrays[f"{split}_actual"], arrays[f"{split}_predicted"]
     probabilities = arrays.get(f"{split}_probabilities")
     labels_fit = all(
-        labels.shape == ids.shape and labels.dtype.kind in "iu" and 0 <= labels.min() <= labels.max() < class_count
+        labels.shape == ids.shape
+        and labels.dtype.kind in "iu"
+        and 0 <= labels.min() <= labels.max() < class_count
         for labels in (actual, predicted)
     )
     if not labels_fit or (probabilities is not None and probabilities.shape != (len(ids), class_count)):

@@ -20,7 +20,9 @@ _BATCH_PIXELS = 128 * 32 * 32
 class Exporter:
     """Scores images with the network as it will be saved, then saves it."""
 
-    def __init__(self, network: Any, size: int, *, grayscale: bool, mirror: bool, gives_probabilities: bool) -> None:
+    def __init__(
+        self, network: Any, size: int, *, grayscale: bool, mirror: bool, gives_probabilities: bool
+    ) -> None:
         with precision("float32"):
             x = self._inputs = keras.Input((size, size, 3), name="rgb_pixels")
             if grayscale:
@@ -28,20 +30,25 @@ class Exporter:
                 x = keras.ops.floor(gray(x))
                 gray.set_weights([_GRAY_WEIGHTS.reshape(1, 1, 3, 1), np.array([0.5])])
             x = layers.Rescaling(1 / 255)(x)
-            views = [network(view, training=False) for view in ([x, keras.ops.flip(x, axis=2)] if mirror else [x])]
+            views = [
+                network(view, training=False) for view in ([x, keras.ops.flip(x, axis=2)] if mirror else [x])
+            ]
             if gives_probabilities:
-                views = [keras.ops.log(keras.ops.maximum(keras.ops.cast(view, "float32"), 1e-30)) for view in views]
+                views = [
+                    keras.ops.log(keras.ops.maximum(keras.ops.cast(view, "float32"), 1e-30)) for view in views
+                ]
             self._logits = layers.Average()(views) if mirror else views[0]
-            self._score = batched(keras.Model(self._inputs, keras.ops.stack([self._logits, views[0]], axis=1)))
+            self._both = keras.Model(self._inputs, keras.ops.stack([self._logits, views[0]], axis=1))
 
-    def logits(self, images: NDArray[np.uint8]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """As the model has them, and from the unmirrored image alone."""
-        both = self._score(images)
-        return both[:, 0], both[:, 1]
+    def scorer(self) -> Any:
+        """A function from images to (n, 2, classes) logits: the model's, then those without the mirror image."""
+        return batched(self._both)
 
     def save(self, path: Path, temperature: float) -> None:
         with precision("float32"):
-            probabilities = layers.Softmax()(layers.Rescaling(1 / temperature, name="temperature")(self._logits))
+            probabilities = layers.Softmax()(
+                layers.Rescaling(1 / temperature, name="temperature")(self._logits)
+            )
         keras.Model(self._inputs, probabilities, name="classifier").save(path)
 
 
@@ -65,16 +72,18 @@ def fit_temperature(logits: NDArray[np.float32], labels: NDArray[Any]) -> float:
     return float(np.exp(-optimize.minimize_scalar(loss, bounds=(-3, 3), options={"xatol": 1e-3}).x))
 
 
-def batched(model: Any) -> Any:
-    """A function from any number of images to the model's outputs."""
+def batched(model: Any, *, scale: float = 1, batch: int | None = None) -> Any:
+    """A function from any number of images, or rows of features, to the model's outputs."""
     shape = model.input_shape[1:]
     call = tf.function(
-        lambda images: model(tf.cast(images, tf.float32), training=False),
-        [tf.TensorSpec((None, *shape), tf.uint8)],
+        lambda inputs: model(tf.cast(inputs, tf.float32) * scale, training=False),
+        [tf.TensorSpec((None, *shape), tf.uint8 if len(shape) == 3 else tf.float32)],
         autograph=False,
     )
-    step = max(8, _BATCH_PIXELS // (shape[0] * shape[1]))
-    return lambda images: np.concatenate([call(images[start : start + step]) for start in range(0, len(images), step)])
+    step = batch or max(8, _BATCH_PIXELS // (shape[0] * shape[1]))
+    return lambda inputs: np.concatenate(
+        [call(inputs[start : start + step]) for start in range(0, len(inputs), step)]
+    )
 
 
 def load_model(path: Path) -> Any:
@@ -83,4 +92,6 @@ def load_model(path: Path) -> Any:
         return keras.saving.load_model(path, compile=False, safe_mode=True)
     except Exception as error:  # a damaged archive can fail anywhere in Keras, h5py or zipfile
         cause = str(error).strip().partition("\n")[0][:200]
-        raise InputError(f"{path} cannot be loaded safely ({cause}). Restore the file, or train again.") from error
+        raise InputError(
+            f"{path} cannot be loaded safely ({cause}). Restore the file, or train again."
+        ) from error

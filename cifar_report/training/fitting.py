@@ -20,7 +20,9 @@ _MEASURE_BATCH = 250
 class Examples(NamedTuple):
     images: NDArray[Any]
     labels: NDArray[np.integer[Any]]
-    one_hot: NDArray[np.float32]  # a row for each class; a row for each image would be large with many classes
+    one_hot: NDArray[
+        np.float32
+    ]  # a row for each class; a row for each image would be large with many classes
 
 
 @dataclass
@@ -73,11 +75,17 @@ def fit(
                 state.results[:, rows] = results
                 state.visits[rows] += 1
                 bar.update(work[step + 1] - work[step] - 1e-9)
-            row = {"epoch": epoch, "loss": float(state.results[0].mean()), "accuracy": float(state.results[1].mean())}
+            row = {
+                "epoch": epoch,
+                "loss": float(state.results[0].mean()),
+                "accuracy": float(state.results[1].mean()),
+            }
             if validation is not None:
                 row["val_loss"], row["val_accuracy"] = _measure(trainer, validation)
                 _require_finite(row["val_loss"], "validation loss", epoch)
-            state.history.append({**row, "learning_rate": trainer.rate, "seconds": time.perf_counter() - started})
+            state.history.append(
+                {**row, "learning_rate": trainer.rate, "seconds": time.perf_counter() - started}
+            )
             if recipe.patience is not None:
                 _watch_validation(trainer, state, recipe.patience, may_stop=scales[first] == scales[-1])
             after_epoch()
@@ -88,7 +96,9 @@ def fit(
         return len(state.history)
     trainer.network.set_weights(state.best_weights)
     if len(state.history) < recipe.epochs:
-        progress.note(f"Stopped early: the validation loss was lowest in epoch {state.lowest_epoch}, which is kept.")
+        progress.note(
+            f"Stopped early: the validation loss was lowest in epoch {state.lowest_epoch}, which is kept."
+        )
     return state.lowest_epoch
 
 
@@ -105,14 +115,18 @@ def _watch_validation(trainer: Trainer, state: Progress, patience: int, *, may_s
 
 def _measure(trainer: Trainer, examples: Examples) -> tuple[float, float]:
     parts = [slice(start, start + _MEASURE_BATCH) for start in range(0, len(examples.labels), _MEASURE_BATCH)]
-    results = [trainer.measure(examples.images[part], examples.one_hot[examples.labels[part]]) for part in parts]
+    results = [
+        trainer.measure(examples.images[part], examples.one_hot[examples.labels[part]]) for part in parts
+    ]
     loss, accuracy = np.hstack(results).mean(axis=1, dtype=np.float64)
     return float(loss), float(accuracy)
 
 
 def _require_finite(value: float, name: str, epoch: int) -> None:
     if not math.isfinite(value):
-        raise RunError(f"The {name} became {value} in epoch {epoch}, so training stopped. Try a lower rate or another recipe.")
+        raise RunError(
+            f"The {name} became {value} in epoch {epoch}, so training stopped. Try a lower rate or another recipe."
+        )
 
 
 def _epoch_line(row: dict[str, float], epochs: int, seconds_left: float) -> str:

@@ -10,7 +10,7 @@ from cifar_report.training import published, whitened
 from cifar_report.training.backend import keras, precision, training_precision
 from cifar_report.training.layers import FusedBatchNormalization
 from cifar_report.training.optimizers import make_optimizer
-from cifar_report.training.recipe import NeonNet, Recipe, ResNet, Stack, WhitenedNet
+from cifar_report.training.recipe import NeonNet, Pretrained, Recipe, ResNet, Stack, WhitenedNet
 from cifar_report.training.recipes import get_recipe
 
 Sample = NDArray[np.float32]  # some training images, from 0 to 1
@@ -18,7 +18,11 @@ SAMPLE_SIZE = 500
 
 
 def build_model(
-    recipe: str | Recipe, input_shape: tuple[int, int, int] = (32, 32, 3), classes: int = 10, *, images: Any = None
+    recipe: str | Recipe,
+    input_shape: tuple[int, int, int] = (32, 32, 3),
+    classes: int = 10,
+    *,
+    images: Any = None,
 ) -> Any:
     """A recipe's network as a compiled Keras model, from pixels between 0 and 1 to probabilities.
 
@@ -26,14 +30,28 @@ def build_model(
     as the model will get them. Their shape then replaces `input_shape`.
     """
     chosen = get_recipe(recipe) if isinstance(recipe, str) else recipe
+    if isinstance(chosen.network, Pretrained):
+        raise InputError(
+            f"{chosen.name} trains on cached features. Use cifar_report.run(recipe={chosen.name!r})."
+        )
     if images is None and isinstance(chosen.network, WhitenedNet | NeonNet | ResNet):
-        raise InputError(f"{chosen.name} starts from statistics of the data. Pass the training images as images=.")
-    sample = np.zeros((1, *input_shape), np.float32) if images is None else np.asarray(images[:SAMPLE_SIZE], np.float32)
+        raise InputError(
+            f"{chosen.name} starts from statistics of the data. Pass the training images as images=."
+        )
+    sample = (
+        np.zeros((1, *input_shape), np.float32)
+        if images is None
+        else np.asarray(images[:SAMPLE_SIZE], np.float32)
+    )
     network = _build(chosen, sample, classes, keras.layers.BatchNormalization)
     if isinstance(chosen.network, WhitenedNet):
-        whitened.set_starting_weights(network, sample, np.random.default_rng(keras.random.randint((), 0, 2**30).numpy()))
+        whitened.set_starting_weights(
+            network, sample, np.random.default_rng(keras.random.randint((), 0, 2**30).numpy())
+        )
     if not gives_probabilities(network, sample):
-        network = keras.Model(network.inputs[0], keras.layers.Softmax()(network.outputs[0]), name=network.name)
+        network = keras.Model(
+            network.inputs[0], keras.layers.Softmax()(network.outputs[0]), name=network.name
+        )
     loss = keras.losses.CategoricalCrossentropy(label_smoothing=chosen.label_smoothing)
     optimizer = make_optimizer(chosen.optimizer, stock=True) if chosen.optimizer else network.optimizer
     network.compile(optimizer, loss, metrics=["accuracy"])
@@ -89,7 +107,9 @@ def _build(recipe: Recipe, sample: Sample, classes: int, normalization: Any, any
     except InputError:
         raise
     except ValueError as error:
-        raise InputError(f"{recipe.name} does not fit images of shape {shape}. Try a larger --image-size.") from error
+        raise InputError(
+            f"{recipe.name} does not fit images of shape {shape}. Try a larger --image-size."
+        ) from error
     return keras.Model(inputs, logits, name="network")
 
 
@@ -97,7 +117,9 @@ def _users_model(network: Any, sample: Sample, classes: int) -> Any:
     shape = sample.shape[1:]
     model = network if isinstance(network, keras.Model) or not callable(network) else network(shape, classes)
     if not isinstance(model, keras.Model):
-        raise InputError(f"The network must be a Keras model or a function that makes one; got {type(model).__name__}.")
+        raise InputError(
+            f"The network must be a Keras model or a function that makes one; got {type(model).__name__}."
+        )
     try:
         outputs = model(sample[:2], training=False)
     except (ValueError, TypeError) as error:
@@ -105,5 +127,7 @@ def _users_model(network: Any, sample: Sample, classes: int) -> Any:
             f"Your model does not take images of shape {shape}. Check its input against grayscale= and image_size=."
         ) from error
     if tuple(getattr(outputs, "shape", ()))[1:] != (classes,):
-        raise InputError(f"Your model must give one row of {classes} numbers for each image. End it in Dense({classes}).")
+        raise InputError(
+            f"Your model must give one row of {classes} numbers for each image. End it in Dense({classes})."
+        )
     return model

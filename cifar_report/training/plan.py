@@ -5,28 +5,42 @@ from dataclasses import replace
 
 from cifar_report.errors import InputError
 from cifar_report.training.batches import steps_in_epoch
-from cifar_report.training.recipe import Augmentation, Recipe
+from cifar_report.training.recipe import Augmentation, Pretrained, Recipe
 
 _SMALLEST_BATCH = 32
 _MOST_EPOCHS = 60
 _FEW_IMAGES = 5_000  # with fewer, starting on small images saves only seconds
 
 
-def with_augmentation(recipe: Recipe, *, augment: bool, flip: bool | None, data_mirrors: bool | None) -> Recipe:
+def with_augmentation(
+    recipe: Recipe, *, augment: bool, flip: bool | None, data_mirrors: bool | None
+) -> Recipe:
     if flip and data_mirrors is False:
         raise InputError("A mirrored digit is not that digit. Leave out --flip.")
     if flip and not augment:
         raise InputError("--flip is an augmentation, and --no-augment turns those off. Pass one of them.")
+    if flip and isinstance(recipe.network, Pretrained):
+        raise InputError(
+            f"{recipe.name} computes each image's features once, and mirrors none. Leave out --flip."
+        )
     changes = recipe.augmentation if augment else Augmentation()
     if flip:
         return replace(recipe, augmentation=replace(changes, flip=True))
     if flip is None and data_mirrors:
         return replace(recipe, augmentation=changes, mirror_averaging=recipe.mirror_averaging and augment)
-    return replace(recipe, augmentation=replace(changes, flip=False, vertical_flip=False), mirror_averaging=False)
+    return replace(
+        recipe, augmentation=replace(changes, flip=False, vertical_flip=False), mirror_averaging=False
+    )
 
 
 def with_schedule(
-    recipe: Recipe, count: int, *, epochs: int | None, batch_size: int | None, patience: int | None, validates: bool
+    recipe: Recipe,
+    count: int,
+    *,
+    epochs: int | None,
+    batch_size: int | None,
+    patience: int | None,
+    validates: bool,
 ) -> Recipe:
     """`count` is the number of training images."""
     if batch_size is None and recipe.min_steps:
@@ -41,7 +55,9 @@ def with_schedule(
             steps += steps_in_epoch(sized, count, epochs)
     if not validates:
         if patience is not None:
-            raise InputError("--patience needs validation images, and there are none. Give --validation a share, such as 0.1.")
+            raise InputError(
+                "--patience needs validation images, and there are none. Give --validation a share, such as 0.1."
+            )
         # Smoothing makes a model timid, and only validation data could correct that.
         return replace(sized, epochs=epochs, patience=None, label_smoothing=0)
     if patience is None and recipe.patience is not None:

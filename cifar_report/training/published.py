@@ -17,6 +17,8 @@ _MOMENTUM = 0.9  # Keras's 0.99 leaves stale statistics after a short run
 
 
 def stack(x: Any, network: Stack, classes: int, normalization: Any) -> Any:
+    if network.centred:
+        x = layers.Rescaling(1, -0.5, dtype="float32")(x)
     for text in network.layers.split():
         if not (step := _STEP.fullmatch(text)):
             raise InputError(f"{text!r} is not a layer. Write them like this: C32 C32+BN P drop.25 D256.")

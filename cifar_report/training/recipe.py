@@ -13,6 +13,7 @@ class Stack:
 
     layers: str
     padding: Literal["same", "valid"] = "same"
+    centred: bool = False  # subtract 0.5 from the pixels first
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,26 @@ class WhitenedNet:
 
 
 @dataclass(frozen=True)
+class Pretrained:
+    """A frozen network whose features are cached, and a head that trains on them."""
+
+    backbone: Literal["inception", "dinov2"]
+    side: int  # of the images that the backbone sees
+    head: Stack
+
+
+@dataclass(frozen=True)
 class Optimizer:
     kind: Literal["adam", "sgd", "nesterov", "muon"] = "adam"  # both kinds of SGD have momentum 0.9
     rate: float = 0.001
+    warm_up_steps: int = 0  # the rate rises from 0 over this many
     step_decay: float = 0.0  # the rate is divided by 1 + step_decay × step
     tenth_after: tuple[int, ...] = ()  # and by 10 after each of these epochs
     anneal_from: float | None = None  # and from this share of the training on, it falls linearly to 0
 
     def rate_at(self, step: int, epoch: int, progress: float) -> float:
         rate = self.rate / (1 + self.step_decay * step) * 0.1 ** sum(epoch > end for end in self.tenth_after)
+        rate *= min(1, (step + 1) / (self.warm_up_steps or 1))
         return rate if self.anneal_from is None else rate * min(1, (1 - progress) / (1 - self.anneal_from))
 
 
@@ -71,7 +83,9 @@ class Recipe:
     name: str
     network: Any
     description: str = "Your own recipe."
-    optimizer: Optimizer | None = field(default_factory=Optimizer)  # None: the one the model was compiled with
+    optimizer: Optimizer | None = field(
+        default_factory=Optimizer
+    )  # None: the one the model was compiled with
     epochs: int = 20
     batch_size: int = 32
     patience: int | None = 3  # None: run every epoch and keep the last weights

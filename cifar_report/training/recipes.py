@@ -4,7 +4,16 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from cifar_report.errors import InputError
-from cifar_report.training.recipe import Augmentation, NeonNet, Optimizer, Recipe, ResNet, Stack, WhitenedNet
+from cifar_report.training.recipe import (
+    Augmentation,
+    NeonNet,
+    Optimizer,
+    Pretrained,
+    Recipe,
+    ResNet,
+    Stack,
+    WhitenedNet,
+)
 
 DEFAULT = "balanced"
 
@@ -38,12 +47,25 @@ _TUNED = (
         hard_share=1,
         min_steps=300,
     ),
+    replace(
+        _BALANCED,
+        name="best",
+        network=WhitenedNet(widths=(64, 160, 256), depths=(2, 3, 2), first_kernel=2),
+        description="The long form of balanced: a wider network, for more epochs.",
+        optimizer=Optimizer("muon", 0.14, anneal_from=0.1),
+        epochs=36,
+        batch_size=384,
+        augmentation=Augmentation(flip=True, shift=3 / 32, fill="reflect"),
+        min_steps=1200,
+    ),
 )
 
+# As published, this network often dies in its first steps and stays at chance. Centring and a warm-up prevent that.
 _MEDIUM = Recipe(
     "medium-article",
-    Stack("C16 C32 C64 P C16 C32 C64 P D256 drop.5 D128 D64 D64"),
+    Stack("C16 C32 C64 P C16 C32 C64 P D256 drop.5 D128 D64 D64", centred=True),
     "The Medium article's network, with early stopping.",
+    Optimizer("adam", 0.001, warm_up_steps=100),
 )
 
 _R = (
@@ -54,7 +76,9 @@ _R = (
         batch_size=30,
         patience=None,
         validation=0,
-        augmentation=Augmentation(flip=True, vertical_flip=True, rotation=45, zoom=0.25, brightness=(0.3, 1.2)),
+        augmentation=Augmentation(
+            flip=True, vertical_flip=True, rotation=45, zoom=0.25, brightness=(0.3, 1.2)
+        ),
     ),
     Recipe(
         "r-tuned",
@@ -115,7 +139,30 @@ _NEON = (
     replace(_neon("resnet56", ResNet(blocks=9), "residual network of 56 layers", 0.1), epochs=150),
 )
 
-RECIPES = {recipe.name: recipe for recipe in (*_TUNED, _MEDIUM, *_R, *_NOTEBOOK, *_NEON)}
+_PRETRAINED = (
+    Recipe(
+        "inception",
+        Pretrained("inception", 299, Stack("D1024 drop.25 D512")),
+        "The Keras notebook's head on a pretrained InceptionV3.",
+        Optimizer("adam", 0.0006),
+        epochs=10,
+        patience=None,
+        validation=0.2,
+    ),
+    Recipe(
+        "dinov2",
+        Pretrained("dinov2", 154, Stack("")),
+        "A linear head on a pretrained DINOv2; the best with few images.",
+        Optimizer("adam", 0.002, anneal_from=0),
+        epochs=15,
+        batch_size=256,
+        patience=5,
+        label_smoothing=0.1,
+        min_steps=600,
+    ),
+)
+
+RECIPES = {recipe.name: recipe for recipe in (*_TUNED, _MEDIUM, *_R, *_NOTEBOOK, *_NEON, *_PRETRAINED)}
 
 
 def get_recipe(name: str) -> Recipe:

@@ -1,5 +1,7 @@
 """Trains a recipe on a data set and scores the result. The test images are read once, at the very end."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,7 +50,9 @@ class Session:
         try:
             self._trainer.restore(snapshot.variables)
         except ValueError as error:
-            raise InputError("The network differs from the checkpoint's. Pass --overwrite to start again.") from error
+            raise InputError(
+                "The network differs from the checkpoint's. Pass --overwrite to start again."
+            ) from error
         results, visits = snapshot.per_image
         self._state = Progress(results, visits, snapshot.history, snapshot.best_weights, snapshot.last_epoch)
 
@@ -56,7 +60,11 @@ class Session:
         def after_epoch() -> None:
             state = self._state
             per_image = [state.results, state.visits]
-            save(Snapshot(state.history, state.last_epoch, self._trainer.state(), state.best_weights, per_image))
+            save(
+                Snapshot(
+                    state.history, state.last_epoch, self._trainer.state(), state.best_weights, per_image
+                )
+            )
 
         validation = None if self.dataset.validation is None else self._examples(self.dataset.validation)
         self._best_epoch = fit(self._trainer, self._train, validation, self.seed, self._state, after_epoch)
@@ -64,23 +72,25 @@ class Session:
     def finish(self, model_path: Path) -> Trained:
         """Calibrate the model on validation data, save it, and score it."""
         recipe, data, trainer = self.recipe, self.dataset, self._trainer
-        network = stock_network(recipe, trainer.network, trainer.sample, len(data.classes))
+        trained = stock_network(recipe, trainer.network, trainer.sample, len(data.classes))
+        network = self._whole_network(trained)
         exporter = Exporter(
             network,
-            trainer.size,
+            data.train.images.shape[1],
             grayscale=self.grayscale,
             mirror=recipe.mirror_averaging,
             gives_probabilities=trainer.gives_probabilities,
         )
+        score, everything = self._scorer(trained, exporter), slice(None)
         temperature = validation = None
         if data.validation is not None:
-            logits, _ = exporter.logits(data.validation.images)
+            logits = score(data.validation, everything)[:, 0]
             temperature = fit_temperature(logits, data.validation.labels) if recipe.label_smoothing else None
             validation = _predictions(data.validation, logits, temperature)
         exporter.save(model_path, temperature or 1)
         sampled = np.random.default_rng(0).permutation(len(data.train))[:_TRAINING_SAMPLE]
-        train_logits, _ = exporter.logits(data.train.images[sampled])
-        logits, unmirrored = exporter.logits(data.test.images)
+        train_logits, test_logits = score(data.train, sampled)[:, 0], score(data.test, everything)
+        logits, unmirrored = test_logits[:, 0], test_logits[:, -1]
         summary = TrainingSummary(
             recipe=recipe.name,
             description=recipe.description,
@@ -94,13 +104,33 @@ class Session:
             train_accuracy_items=len(sampled),
             temperature=temperature,
             mirror_averaging=recipe.mirror_averaging,
-            accuracy_without_mirroring=_accuracy(unmirrored, data.test.labels) if recipe.mirror_averaging else None,
+            accuracy_without_mirroring=_accuracy(unmirrored, data.test.labels)
+            if recipe.mirror_averaging
+            else None,
         )
-        return Trained(summary, pd.DataFrame(self._state.history), validation, _predictions(data.test, logits, temperature))
+        return Trained(
+            summary,
+            pd.DataFrame(self._state.history),
+            validation,
+            _predictions(data.test, logits, temperature),
+        )
+
+    def example_features(self) -> NDArray[np.float32] | None:
+        """What a pretrained network makes of the first training image."""
+        return None
 
     def _examples(self, split: Split) -> Examples:
-        images = to_grayscale(split.images) if self.grayscale else split.images
-        return Examples(images, split.labels, one_hot(np.arange(len(self.dataset.classes))))
+        return Examples(self._inputs(split), split.labels, one_hot(np.arange(len(self.dataset.classes))))
+
+    def _inputs(self, split: Split) -> NDArray[Any]:
+        return to_grayscale(split.images) if self.grayscale else split.images
+
+    def _whole_network(self, trained: Any) -> Any:
+        return trained
+
+    def _scorer(self, trained: Any, exporter: Exporter) -> Callable[[Split, Any], NDArray[np.float32]]:
+        score = exporter.scorer()
+        return lambda split, rows: score(split.images[rows])
 
 
 def _predictions(split: Split, logits: NDArray[np.float32], temperature: float | None) -> Predictions:
@@ -119,5 +149,27 @@ def _layer_table(network: Any) -> list[Layer]:
         # A layer of a subclassed model was never called on symbolic inputs, and so has no output.
         return " × ".join(map(str, getattr(getattr(layer, "output", None), "shape", ())[1:]))
 
-    shown = [layer for layer in network.layers if not isinstance(layer, keras.layers.InputLayer)]
-    return [Layer(layer.name, type(layer).__name__, shape(layer), layer.count_params()) for layer in shown]
+    def listed(model: Any) -> list[Any]:
+        """A frozen network counts as one layer."""
+        nested = (
+            listed(one) if isinstance(one, keras.Model) and one.trainable else [one] for one in model.layers
+        )
+        return [
+            layer for group in nested for layer in group if not isinstance(layer, keras.layers.InputLayer)
+        ]
+
+    # Keras numbers unnamed layers across the whole process. Here they are numbered within the network.
+    table, seen = [], Counter[str]()
+    for layer in listed(network):
+        stem = re.sub(r"_\d+$", "", layer.name)
+        seen[stem] += 1
+        unnamed = stem.replace("_", "") == type(layer).__name__.lower()
+        table.append(
+            Layer(
+                f"{stem}_{seen[stem]}" if unnamed else layer.name,
+                type(layer).__name__,
+                shape(layer),
+                layer.count_params(),
+            )
+        )
+    return table

@@ -15,29 +15,34 @@ Floats = NDArray[np.float32]
 
 
 class Trainer:
-    """Takes images as bytes, gray or RGB, and labels as one-hot rows."""
+    """Takes images as bytes, gray or RGB, or rows of features; and labels as one-hot rows."""
 
-    def __init__(self, recipe: Recipe, images: NDArray[np.uint8], classes: int, seed: int) -> None:
+    def __init__(self, recipe: Recipe, images: NDArray[Any], classes: int, seed: int) -> None:
         self.recipe, self.classes, self.size = recipe, classes, images.shape[1]
-        self.sample = images[:: max(1, len(images) // SAMPLE_SIZE)].astype(np.float32) / 255
+        self._scale = 1 / 255 if images.dtype == np.uint8 else 1.0
+        self.sample = images[:: max(1, len(images) // SAMPLE_SIZE)].astype(np.float32) * self._scale
         self.network = training_network(recipe, self.sample, classes, seed)
         self.gives_probabilities = not is_built_in(recipe) and gives_probabilities(self.network, self.sample)
-        self.optimizer = make_optimizer(recipe.optimizer) if recipe.optimizer else getattr(self.network, "optimizer", None)
+        self.optimizer = (
+            make_optimizer(recipe.optimizer) if recipe.optimizer else getattr(self.network, "optimizer", None)
+        )
         if self.optimizer is None:
-            raise InputError("The recipe has no optimizer and the model is not compiled. Give one of them one.")
+            raise InputError(
+                "The recipe has no optimizer and the model is not compiled. Give one of them one."
+            )
         if not self.optimizer.built:
             self.optimizer.build(self.network.trainable_variables)
-        batch = [tf.TensorSpec((None, *images.shape[1:]), tf.uint8), tf.TensorSpec((None, classes))]
+        batch = [tf.TensorSpec((None, *images.shape[1:]), images.dtype), tf.TensorSpec((None, classes))]
         rate_and_side = [tf.TensorSpec(()), tf.TensorSpec((), tf.int32)]
         convert = not is_built_in(recipe)  # a user's layers may branch on tensors; ours trace faster without
         self._step = tf.function(self._trace_step, [*batch, *rate_and_side], autograph=convert)
         self._measure = tf.function(self._trace_measure, batch, autograph=convert)
 
-    def step(self, images: NDArray[np.uint8], targets: Floats, rate: float, scale: float) -> Floats:
+    def step(self, images: NDArray[Any], targets: Floats, rate: float, scale: float) -> Floats:
         """Learn from one batch. Returns two rows: each image's loss, and 1 where it was right."""
         return self._step(images, targets, np.float32(rate), np.int32(round(self.size * scale))).numpy()
 
-    def measure(self, images: NDArray[np.uint8], targets: Floats) -> Floats:
+    def measure(self, images: NDArray[Any], targets: Floats) -> Floats:
         """The same two rows, without learning or dropout."""
         return self._measure(images, targets).numpy()
 
@@ -57,12 +62,14 @@ class Trainer:
         return [*self.network.variables, *self.optimizer.variables]
 
     def _trace_step(self, images: Any, targets: Any, rate: Any, side: Any) -> Any:
-        pixels = tf.cast(images, tf.float32) * (1 / 255)
+        pixels = tf.cast(images, tf.float32) * self._scale
         if set(self.recipe.scales) != {1}:
             pixels = tf.image.resize(pixels, (side, side))
         with tf.GradientTape() as tape:
             results = self._judge(self.network(pixels, training=True), targets)
-            loss = tf.reduce_mean(results[0]) + sum(tf.cast(penalty, tf.float32) for penalty in self.network.losses)
+            loss = tf.reduce_mean(results[0]) + sum(
+                tf.cast(penalty, tf.float32) for penalty in self.network.losses
+            )
         if self.recipe.optimizer:
             self.optimizer.learning_rate = rate
         weights = self.network.trainable_variables
@@ -70,10 +77,16 @@ class Trainer:
         return tf.stack(results)
 
     def _trace_measure(self, images: Any, targets: Any) -> Any:
-        return tf.stack(self._judge(self.network(tf.cast(images, tf.float32) * (1 / 255), training=False), targets))
+        return tf.stack(
+            self._judge(self.network(tf.cast(images, tf.float32) * self._scale, training=False), targets)
+        )
 
     def _judge(self, outputs: Any, targets: Any) -> tuple[Any, Any]:
         smoothing = self.recipe.label_smoothing
         smoothed = targets * (1 - smoothing) + smoothing / self.classes
-        losses = keras.ops.categorical_crossentropy(smoothed, outputs, from_logits=not self.gives_probabilities)
-        return tf.cast(losses, tf.float32), tf.cast(tf.argmax(outputs, 1) == tf.argmax(targets, 1), tf.float32)
+        losses = keras.ops.categorical_crossentropy(
+            smoothed, outputs, from_logits=not self.gives_probabilities
+        )
+        return tf.cast(losses, tf.float32), tf.cast(
+            tf.argmax(outputs, 1) == tf.argmax(targets, 1), tf.float32
+        )

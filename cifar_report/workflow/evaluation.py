@@ -52,8 +52,15 @@ def evaluate(
     if data is not None and image_root is not None:
         raise InputError("--data and --images both say where the images are. Pass one of them.")
     source = None if data is None else resolve_source(data)
-    inputs = [Path(name) for name in (path, truth, classes) if isinstance(name, str | os.PathLike) and os.path.exists(name)]  # noqa: PTH110
-    with progress.verbosity(verbose), claim_folder(out, name="evaluate", overwrite=overwrite, inputs=inputs) as folder:
+    inputs = [
+        Path(name)
+        for name in (path, truth, classes)
+        if isinstance(name, str | os.PathLike) and os.path.exists(name)
+    ]  # noqa: PTH110
+    with (
+        progress.verbosity(verbose),
+        claim_folder(out, name="evaluate", overwrite=overwrite, inputs=inputs) as folder,
+    ):
         dataset = None if source is None else load_data(source)
         listed = read_classes(classes) if classes is not None else dataset.classes if dataset else None
         found = find_predictions(path, truth, predicted, scores, listed)
@@ -68,25 +75,43 @@ def evaluate(
         summary, thumbnails = DataSummary(path.name, f"Predictions from {path.name}.", "", counts), None
         if dataset is not None:
             rows = rows_in_data(matched, dataset)
-            test.ids, summary.name, summary.description = dataset.test.ids[rows], dataset.name, dataset.description
+            test.ids, summary.name, summary.description = (
+                dataset.test.ids[rows],
+                dataset.name,
+                dataset.description,
+            )
             summary.benchmark = dataset.benchmark if len(rows) == len(dataset.test) else None
             if images:
-                thumbnails = keep_thumbnails(test, len(matched.classes), lambda at: dataset.test.thumbnails(rows[at]))
+                thumbnails = keep_thumbnails(
+                    test, len(matched.classes), lambda at: dataset.test.thumbnails(rows[at])
+                )
         elif image_root is not None and images:
             thumbnails = _photos(Path(image_root), found, matched, test, summary)
         del found  # the file's text is several times the size of its numbers
-        summary.fingerprint = hashlib.sha256(msgspec.json.encode([matched.classes, test.ids.tolist()]) + test.actual.tobytes()).hexdigest()
+        summary.fingerprint = hashlib.sha256(
+            msgspec.json.encode([matched.classes, test.ids.tolist()]) + test.actual.tobytes()
+        ).hexdigest()
         stopwatch.lap("reading")
-        statistics = metrics.summarize(test.actual, test.predicted, test.probabilities, matched.classes, positive)
+        statistics = metrics.summarize(
+            test.actual, test.predicted, test.probabilities, matched.classes, positive
+        )
         stopwatch.lap("scoring")
-        given = {"truth": truth, "predicted": predicted, "scores": scores, "classes": classes, "positive": positive}
+        given = {
+            "truth": truth,
+            "predicted": predicted,
+            "scores": scores,
+            "classes": classes,
+            "positive": positive,
+        }
         settings = _settings({**given, "data": source, "images": image_root and Path(image_root)}, inputs)
         words = [word for name, value in settings.items() for word in (flag(name), value)]
         info = RunInfo(
             kind="evaluated",
             title=title or path.name,
             created=environment.now(),
-            command=shlex.join(["cifar-report", "evaluate", public_path(path), *words, *([] if images else ["--no-images"])]),
+            command=shlex.join(
+                ["cifar-report", "evaluate", public_path(path), *words, *([] if images else ["--no-images"])]
+            ),
             classes=matched.classes,
             settings={"file": public_path(path), **settings},
             data=summary,
@@ -106,20 +131,30 @@ def _settings(given: dict[str, Any], inputs: list[Path]) -> dict[str, str]:
         if isinstance(value, str | os.PathLike):
             is_path = not isinstance(value, str) or Path(value) in inputs
             return public_path(Path(value)) if is_path else str(value)
-        return ",".join(value) if isinstance(value, list | tuple) and all(isinstance(v, str) for v in value) else "…"
+        return (
+            ",".join(value)
+            if isinstance(value, list | tuple) and all(isinstance(v, str) for v in value)
+            else "…"
+        )
 
     return {name: shown(value) for name, value in given.items() if value is not None}
 
 
 def _photos(root: Path, found: Found, matched: Matched, test: Predictions, summary: DataSummary) -> Images:
     names = image_paths(found, matched)
-    images = keep_thumbnails(test, len(matched.classes), lambda rows: read_thumbnails([root / n for n in names[rows]]))
+    images = keep_thumbnails(
+        test, len(matched.classes), lambda rows: read_thumbnails([root / n for n in names[rows]])
+    )
     # A file that could not be read comes back black, so only those need a second look.
     black = np.flatnonzero(~images.test.any(axis=(1, 2, 3)))
     problems = read_images([root / name for name in names[images.test_rows[black]]], 1).problems
-    summary.broken = [(test.ids[images.test_rows[black[index]]], problem) for index, problem in problems.items()]
+    summary.broken = [
+        (test.ids[images.test_rows[black[index]]], problem) for index, problem in problems.items()
+    ]
     if len(problems) == len(images.test):
-        raise InputError(f"No image can be read under {root}; {': '.join(summary.broken[0])}. Check --images.")
+        raise InputError(
+            f"No image can be read under {root}; {': '.join(summary.broken[0])}. Check --images."
+        )
     if problems:
         progress.warn(f"{len(problems):,} images cannot be shown; {': '.join(summary.broken[0])}")
     lost = black[list(problems)]

@@ -10,7 +10,9 @@ from cifar_report.errors import InputError, RequirementError
 if TYPE_CHECKING:
     from cifar_report.runs import Run
 
-_RULE = re.compile(r"\s*([\w .-]+?)\s*(?:\[(.+)\])?\s*([<>]=?)\s*(-?\d*[.,]?\d+(?:e-?\d+)?)\s*(%?)\s*", re.DOTALL)
+_RULE = re.compile(
+    r"\s*([\w .-]+?)\s*(?:\[(.+)\])?\s*([<>]=?)\s*(-?\d*[.,]?\d+(?:e-?\d+)?)\s*(%?)\s*", re.DOTALL
+)
 _COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 _EVERY_CLASS = "*"
 
@@ -27,7 +29,16 @@ _OVERALL = {
     "top_5_accuracy": ("probabilities", "top_k_accuracy", "5"),
     "auc": ("probabilities", "macro_auc"),
 }
-_RATES = ("Sensitivity", "Specificity", "Pos Pred Value", "Neg Pred Value", "Precision", "Recall", "F1", "Balanced Accuracy")
+_RATES = (
+    "Sensitivity",
+    "Specificity",
+    "Pos Pred Value",
+    "Neg Pred Value",
+    "Precision",
+    "Recall",
+    "F1",
+    "Balanced Accuracy",
+)
 _BY_CLASS: dict[str, tuple[str | None, ...]] = {
     **{name.lower().replace(" ", "_"): ("by_class", None, name) for name in _RATES},
     "auc": ("probabilities", "by_class", None, "AUC"),
@@ -48,11 +59,15 @@ def parse_rules(texts: Iterable[str]) -> list[Rule]:
 
 def _parse(text: str) -> Rule:
     if not (match := _RULE.fullmatch(text)):
-        raise InputError(f"--require cannot read {text!r}. Write it in quotes, as 'accuracy>=0.9' or 'recall[cat]>=0.8'.")
+        raise InputError(
+            f"--require cannot read {text!r}. Write it in quotes, as 'accuracy>=0.9' or 'recall[cat]>=0.8'."
+        )
     name, label, comparison, number, percent = match.groups()
     name = re.sub(r"[ .-]", "_", name.lower())
     if label is None and name in _BY_CLASS and name not in _OVERALL:
-        raise InputError(f"--require {text!r} needs a class, as in {name}[cat]; or {name}[*] for every class.")
+        raise InputError(
+            f"--require {text!r} needs a class, as in {name}[cat]; or {name}[*] for every class."
+        )
     known = _OVERALL if label is None else _BY_CLASS
     if name not in known:
         raise InputError(
@@ -72,7 +87,9 @@ def check_rules(rules: list[Rule], classes: list[str], *, has_scores: bool) -> N
         if rule.label not in (None, _EVERY_CLASS):
             position_of(rule.label, classes, f"--require {rule.text!r}")
         if rule.place[0] == "probabilities" and not has_scores:
-            raise InputError(f"--require {rule.text!r} needs scores, and there are only labels. Add score columns.")
+            raise InputError(
+                f"--require {rule.text!r} needs scores, and there are only labels. Add score columns."
+            )
 
 
 def enforce(rules: list[Rule], run: "Run") -> "Run":

@@ -8,7 +8,7 @@ from cifar_report import progress
 from cifar_report.errors import InputError, RunError
 from cifar_report.runs import Run, RunFolder, load_run
 from cifar_report.runs.checkpoint import Checkpoint, load_checkpoint
-from cifar_report.runs.folder import INFO
+from cifar_report.runs.folder import RUN
 
 _WAY_OUT = "Resume with no other options, or pass --overwrite in place of --resume to start again."
 
@@ -17,7 +17,7 @@ def find_earlier(folder: RunFolder) -> Checkpoint | Run | None:
     """The checkpoint, else the finished run. None if the run was stopped before it wrote anything."""
     if checkpoint := load_checkpoint(folder):
         return checkpoint
-    if (folder.path / INFO).exists():
+    if (folder.path / RUN.index).exists():
         return load_run(folder.path)
     progress.note(f"There is nothing to resume in {folder.path}, so the run starts afresh.")
     return None
@@ -31,7 +31,9 @@ def require_same(earlier: Checkpoint, now: Checkpoint) -> None:
             f"and is now {now.settings[name]}. {_WAY_OUT}"
         )
     if earlier.fingerprint != now.fingerprint:
-        raise InputError("The data changed since this run began. Restore it, or pass --overwrite to start again.")
+        raise InputError(
+            "The data changed since this run began. Restore it, or pass --overwrite to start again."
+        )
 
 
 @contextmanager

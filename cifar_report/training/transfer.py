@@ -1,0 +1,64 @@
+"""Trains a small head on the cached features of a frozen, pretrained network."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cifar_report.data.dataset import Dataset, Split
+from cifar_report.data.download import cache_folder
+from cifar_report.training import hub
+from cifar_report.training.backbones import build_backbone
+from cifar_report.training.backend import keras, training_precision
+from cifar_report.training.export import Exporter, batched
+from cifar_report.training.feature_cache import cached_features
+from cifar_report.training.recipe import Pretrained, Recipe
+from cifar_report.training.session import Session
+
+_BATCH = 10
+_CACHE_VERSION = 1  # raise it when a backbone computes anything differently
+
+
+class TransferSession(Session):
+    def __init__(
+        self, recipe: Recipe, dataset: Dataset, weights: Path, *, grayscale: bool, seed: int
+    ) -> None:
+        self._pretrained: Pretrained = recipe.network
+        self._weights, self._checksum = weights, hub.checksum(weights)
+        self._shape = (*dataset.train.images.shape[1:3], 1 if grayscale else 3)
+        self._backbones: dict[str, Any] = {}
+        super().__init__(
+            replace(recipe, network=self._pretrained.head), dataset, grayscale=grayscale, seed=seed
+        )
+
+    def example_features(self) -> NDArray[np.float32]:
+        return self._train.images[0].copy()
+
+    def _inputs(self, split: Split) -> NDArray[Any]:
+        # Images that are scored get the features that the saved model computes; training can do with rougher ones.
+        policy = training_precision() if split is self.dataset.train else "float32"
+        network, (size, _, channels) = self._pretrained, self._shape
+        name = f"{network.backbone}-{self._checksum[:16]}-{size}to{network.side}-{channels}ch-{policy}-v{_CACHE_VERSION}"
+        extractor = cache(lambda: batched(self._backbone(policy), scale=1 / 255, batch=_BATCH))
+        return cached_features(
+            cache_folder() / "features" / name, super()._inputs(split), lambda part: extractor()(part)
+        )
+
+    def _backbone(self, policy: str) -> Any:
+        if policy not in self._backbones:
+            self._backbones[policy] = build_backbone(self._pretrained, self._weights, self._shape, policy)
+        return self._backbones[policy]
+
+    def _whole_network(self, trained: Any) -> Any:
+        inputs = keras.Input(self._shape)
+        return keras.Model(inputs, trained(self._backbone("float32")(inputs)), name="pretrained_network")
+
+    def _scorer(self, trained: Any, exporter: Exporter) -> Callable[[Split, Any], NDArray[np.float32]]:
+        head = batched(trained, batch=1024)
+        return lambda split, rows: head(
+            (self._train.images if split is self.dataset.train else self._inputs(split))[rows]
+        )[:, None]
