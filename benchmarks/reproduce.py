@@ -35,9 +35,7 @@ def measure(name: str, data: str, out: Path) -> str:
         command = [sys.executable, "-m", "cifar_report", "run", *EXPERIMENTS[name].split(), "--data", data]
         one_core = {**os.environ, "TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
         with (out / f"{name}.log").open("w") as log:
-            process = subprocess.Popen(
-                [*command, "--out", folder, "--overwrite"], env=one_core, stdout=log, stderr=log
-            )
+            process = subprocess.Popen([*command, "--out", folder, "--overwrite"], env=one_core, stdout=log, stderr=log)
             _, status, usage = os.wait4(process.pid, 0)
         if status:
             return f"| {name} | failed; see {log.name} |"
@@ -64,9 +62,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("reports/reproduce"))
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    print(
-        "| Run | Published | Measured | 95% interval | Epochs | Time on one core |\n|---|---|---|---|---|---|"
-    )
+    print("| Run | Published | Measured | 95% interval | Epochs | Time on one core |\n|---|---|---|---|---|---|")
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         for row in pool.map(lambda name: measure(name, options.data, options.out), options.names):
             print(row, flush=True)

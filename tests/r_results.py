@@ -10,15 +10,11 @@ FOLDER = Path(__file__).parent / "metrics" / "r_results"
 
 def cases(name, keep=lambda case: True):
     found = json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))["cases"]
-    return pytest.mark.parametrize(
-        "case", [pytest.param(case, id=case["name"]) for case in found if keep(case)]
-    )
+    return pytest.mark.parametrize("case", [pytest.param(case, id=case["name"]) for case in found if keep(case)])
 
 
 def close_to(expected):
-    numbers = {
-        name: float("nan") if value in (None, "NA", "NaN") else value for name, value in expected.items()
-    }
+    numbers = {name: float("nan") if value in (None, "NA", "NaN") else value for name, value in expected.items()}
     return pytest.approx(numbers, rel=1e-9, abs=1e-300, nan_ok=True)
 
 

@@ -15,9 +15,7 @@ if TYPE_CHECKING:
 
 @click.command("compare")
 @click.argument("runs", metavar="RUN RUN...", nargs=-1, required=True)
-@click.option(
-    "--fail-if-worse", is_flag=True, help="Exit with status 3 if a run is really worse than the first."
-)
+@click.option("--fail-if-worse", is_flag=True, help="Exit with status 3 if a run is really worse than the first.")
 @options.out
 @options.overwrite
 @options.title
@@ -60,13 +58,9 @@ def show(comparison: "Comparison", *, as_json: bool, open_report: bool) -> None:
 
 def _show_groups(groups: list[dict[Any, Any]]) -> None:
     def with_spread(group: dict[Any, Any], split: str) -> str:
-        return f"{group[split]:.2%}" + (
-            f" ± {100 * group[split + '_spread']:.2f}" if group["seeds"] > 1 else ""
-        )
+        return f"{group[split]:.2%}" + (f" ± {100 * group[split + '_spread']:.2f}" if group["seeds"] > 1 else "")
 
-    rows = [
-        [g["group"], str(g["seeds"]), with_spread(g, "validation"), with_spread(g, "test")] for g in groups
-    ]
+    rows = [[g["group"], str(g["seeds"]), with_spread(g, "validation"), with_spread(g, "test")] for g in groups]
     say("")
     say_table([["Recipe", "Seeds", "Validation", "Test"], *rows])
     say(f"\nWinner, by validation accuracy: {groups[0]['group']}")

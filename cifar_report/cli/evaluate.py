@@ -16,9 +16,7 @@ from cifar_report.cli.terminal import finish, say
 @click.option("--classes", metavar="FILE", help="Class names, one a line, in the order of the score columns.")
 @click.option("--positive", metavar="CLASS", help="The positive one of two classes; a single score is its.")
 @click.option("--data", metavar="NAME|PATH", help="Show this data set's test images and class names.")
-@click.option(
-    "--images", "image_root", metavar="ROOT", help="Show the photos that the file's path column names."
-)
+@click.option("--images", "image_root", metavar="ROOT", help="Show the photos that the file's path column names.")
 @options.out
 @options.overwrite
 @options.title

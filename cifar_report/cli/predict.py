@@ -14,13 +14,9 @@ from cifar_report.progress import warn
 @click.command("predict")
 @click.argument("run")
 @click.argument("files", metavar="IMAGE|FOLDER...", nargs=-1, required=True)
-@click.option(
-    "--top", type=int, metavar="K", help="Classes to show for each image.  [default: 3; 5 for imagenet]"
-)
+@click.option("--top", type=int, metavar="K", help="Classes to show for each image.  [default: 3; 5 for imagenet]")
 @click.option("--weights", metavar="DIR", help="For imagenet, a folder with InceptionV3's weights.")
-@click.option(
-    "--out", type=click.Path(path_type=Path), metavar="DIR", help="Also write a CSV and an HTML grid here."
-)
+@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Also write a CSV and an HTML grid here.")
 @options.overwrite
 @options.title
 @options.no_images
@@ -48,9 +44,7 @@ def command(
     problems = table["problem"].fillna("").tolist()
     results = list(zip(table["id"].tolist(), top_classes(table, top), problems, strict=True))
     if as_json:
-        say_json(
-            [{"id": name, "top": dict(best), "problem": problem or None} for name, best, problem in results]
-        )
+        say_json([{"id": name, "top": dict(best), "problem": problem or None} for name, best, problem in results])
     elif rows := [[name, *(f"{label} {p:.1%}" for label, p in best)] for name, best, _ in results if best]:
         say_table(rows, left=range(top + 1))
     if given["out"] is not None:
@@ -60,6 +54,4 @@ def command(
             raise InputError(f"Cannot read {unread[0]}. Check or replace the file.")
         for line in unread:
             warn(line)
-        raise InputError(
-            f"{len(unread):,} of {len(results):,} files could not be read. Check or replace them."
-        )
+        raise InputError(f"{len(unread):,} of {len(results):,} files could not be read. Check or replace them.")

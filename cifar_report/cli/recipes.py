@@ -21,10 +21,7 @@ def command(as_json: bool) -> None:
     rows = [
         [
             recipe["name"],
-            *(
-                "-" if recipe[key] is None else f"{recipe[key]:.1%}"
-                for key in ("published", "colour", "gray")
-            ),
+            *("-" if recipe[key] is None else f"{recipe[key]:.1%}" for key in ("published", "colour", "gray")),
             duration(recipe["seconds"]),
             recipe["description"],
         ]

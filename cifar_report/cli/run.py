@@ -16,9 +16,7 @@ _TRAINING = (
         "file.  [default: $CIFAR_REPORT_DATA, else cifar10]",
     ),
     click.option("--epochs", type=int, metavar="N", help="At most this many.  [default: the recipe's]"),
-    click.option(
-        "--patience", type=int, metavar="N", help="Stop after N epochs with no lower validation loss."
-    ),
+    click.option("--patience", type=int, metavar="N", help="Stop after N epochs with no lower validation loss."),
     click.option("--batch-size", type=int, metavar="N", help="Images in each step.  [default: the recipe's]"),
     click.option(
         "--validation",
@@ -26,15 +24,11 @@ _TRAINING = (
         metavar="SHARE",
         help="Training images held back.  [default: the recipe's]",
     ),
-    click.option(
-        "--train-size", type=int, metavar="N", help="Use only N images for training and validation."
-    ),
+    click.option("--train-size", type=int, metavar="N", help="Use only N images for training and validation."),
     click.option("--test-size", type=int, metavar="N", help="Use only N test images."),
     click.option("--image-size", type=int, metavar="N", help="Fit images to N×N pixels.  [default: 32]"),
     click.option("--flip/--no-flip", default=None, help="Use mirror images.  [default: only for CIFAR]"),
-    click.option(
-        "--weights", metavar="DIR", help="A pretrained recipe's weights.  [default: from huggingface.co]"
-    ),
+    click.option("--weights", metavar="DIR", help="A pretrained recipe's weights.  [default: from huggingface.co]"),
     click.option("--no-augment", is_flag=True, help="Train on the images just as they are."),
 )
 
@@ -58,14 +52,12 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
 @options.open_report
 @options.as_json
 @options.require
-def command(
-    grayscale: bool, no_augment: bool, images: bool, as_json: bool, open_report: bool, **given: Any
-) -> None:
+def command(grayscale: bool, no_augment: bool, images: bool, as_json: bool, open_report: bool, **given: Any) -> None:
     """Train a classifier, score it, and write its report."""
     from cifar_report.workflow.train import run
 
     # A flag that was not given is None, so that --resume keeps what the run began with.
-    flags = {
+    flags: dict[str, Any] = {
         "grayscale": grayscale or None,
         "augment": False if no_augment else None,
         "images": None if images else False,

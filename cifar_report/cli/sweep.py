@@ -54,6 +54,4 @@ def command(
     )
     show(comparison, as_json=as_json, open_report=open_report)
     if comparison.failures:
-        raise RunError(
-            f"Some runs failed: {', '.join(comparison.failures)}. The same command tries just those again."
-        )
+        raise RunError(f"Some runs failed: {', '.join(comparison.failures)}. The same command tries just those again.")

@@ -29,9 +29,7 @@ def say_table(rows: Sequence[Sequence[str]], left: Collection[int] = (0,)) -> No
     cells = [[printable(cell).replace("\n", r"\n") for cell in row] for row in rows]
     widths = [max(map(display_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        padded = (
-            (pad_right if index in left else pad_left)(cell, widths[index]) for index, cell in enumerate(row)
-        )
+        padded = ((pad_right if index in left else pad_left)(cell, widths[index]) for index, cell in enumerate(row))
         click.echo("  ".join(padded).rstrip())
 
 
@@ -48,9 +46,7 @@ def point_to(page: Path, *, aside: bool, open_it: bool) -> None:
         click.launch(page.resolve().as_uri())
 
 
-def finish(
-    work: Callable[[], "Run"], show: Callable[["Run"], None], *, as_json: bool, open_report: bool
-) -> None:
+def finish(work: Callable[[], "Run"], show: Callable[["Run"], None], *, as_json: bool, open_report: bool) -> None:
     """Do a command's work and show its run, also when a requirement is not met."""
     unmet = None
     try:

@@ -26,7 +26,9 @@ def load_digits() -> Dataset:
     digits = datasets.load_digits()
     images = np.rint(digits.images * (255 / 16)).astype(np.uint8)[..., None]
     train, test = split_off_test(Split.numbered(images, digits.target))
-    description = "scikit-learn's 1,797 handwritten digits of 8×8 pixels (E. Alpaydin and C. Kaynak, 1998). Not CIFAR-10."
+    description = (
+        "scikit-learn's 1,797 handwritten digits of 8×8 pixels (E. Alpaydin and C. Kaynak, 1998). Not CIFAR-10."
+    )
     classes = [str(digit) for digit in digits.target_names]
     return Dataset("Handwritten digits (scikit-learn)", description, classes, train, test, mirrors=False)
 
@@ -59,9 +61,7 @@ def from_arrays(given: Any, classes: Sequence[str] | None = None, name: str = "y
     for split in present:
         images = as_pixels(arrays[f"x_{split}"], f"x_{split}")
         if len(images) != len(labels[split]):
-            raise InputError(
-                f"x_{split} has {len(images):,} images, but y_{split} has {len(labels[split]):,} labels."
-            )
+            raise InputError(f"x_{split} has {len(images):,} images, but y_{split} has {len(labels[split]):,} labels.")
         splits[split] = Split.numbered(images, label_codes(labels[split], names), "val/" * (split == "val"))
     train, test = (splits["train"], splits["test"]) if "test" in splits else split_off_test(splits["train"])
     return Dataset(name, "Images given as arrays.", names, train, test, splits.get("val"))
@@ -85,9 +85,7 @@ def _label_names(labels: Any, argument: str, classes: list[str] | None) -> list[
         raise InputError(f"{argument} has missing labels. Label those images, or leave them out.")
     names = [str(value) for value in coded.values]
     if classes is not None and not {names[code] for code in np.unique(coded.codes)} <= set(classes):
-        names = [
-            classes[v] if v in range(len(classes)) else str(v) for v in coded.values
-        ]  # positions in `classes`
+        names = [classes[v] if v in range(len(classes)) else str(v) for v in coded.values]  # positions in `classes`
     return [names[code] for code in coded.codes.tolist()]
 
 
@@ -96,30 +94,19 @@ def as_pixels(given: Any, argument: str) -> Pixels:
     try:
         images: NDArray[Any] = np.asarray(given)
     except ValueError as error:
-        raise InputError(
-            f"The images of {argument} differ in size. Resize them, or pass a folder."
-        ) from error
+        raise InputError(f"The images of {argument} differ in size. Resize them, or pass a folder.") from error
     shape = images.shape
     if images.ndim == 3:
         images = images[..., None]
     elif images.ndim == 4 and shape[1] in (1, 3) and shape[3] not in (1, 3):  # PyTorch's order
         images = images.transpose(0, 2, 3, 1)
-    if (
-        images.ndim != 4
-        or images.shape[3] not in (1, 3)
-        or not images.size
-        or images.dtype.kind not in "buif"
-    ):
-        raise InputError(
-            f"{argument} must be numbers of shape (n, height, width, 1 or 3); got {images.dtype} {shape}."
-        )
+    if images.ndim != 4 or images.shape[3] not in (1, 3) or not images.size or images.dtype.kind not in "buif":
+        raise InputError(f"{argument} must be numbers of shape (n, height, width, 1 or 3); got {images.dtype} {shape}.")
     if images.dtype == np.uint8:
         return np.ascontiguousarray(images)
     low, high = images.min(), images.max()
     if not 0 <= low <= high <= 255:
-        raise InputError(
-            f"{argument} runs from {low:.3g} to {high:.3g}. Give pixels from 0 to 255, or 0 to 1."
-        )
+        raise InputError(f"{argument} runs from {low:.3g} to {high:.3g}. Give pixels from 0 to 255, or 0 to 1.")
     pixels = np.empty(images.shape, np.uint8)
     for start in range(0, len(images), 1024):
         pixels[start : start + 1024] = np.rint(images[start : start + 1024] * (255.0 if high <= 1 else 1.0))

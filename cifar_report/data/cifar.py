@@ -52,9 +52,7 @@ def find_cifar(folder: Path) -> Path | None:
     if _layout_of(_files_in(folder)):
         return folder
     inside = [child for child in sorted(folder.iterdir()) if child.is_dir() and not is_clutter(child.name)]
-    found = [child for child in inside if _layout_of(_files_in(child))] or sorted(
-        folder.glob("cifar-10*.tar.gz")
-    )
+    found = [child for child in inside if _layout_of(_files_in(child))] or sorted(folder.glob("cifar-10*.tar.gz"))
     if len({"100" in path.name for path in found}) > 1:
         raise InputError(f"{folder} holds {' and '.join(path.name for path in found)}. Name one with --data.")
     return found[0] if found else None
@@ -87,23 +85,17 @@ def _unpack(archive: Path) -> dict[str, bytes]:
                 name = PurePosixPath(member.name).name
                 if name in _FILES and member.isfile() and (file := tar.extractfile(member)):
                     if member.size > _MAX_MEMBER_BYTES:
-                        raise InputError(
-                            f"{name} in {archive} is over the limit of 2 GB. It is no CIFAR batch."
-                        )
+                        raise InputError(f"{name} in {archive} is over the limit of 2 GB. It is no CIFAR batch.")
                     members[name] = file.read()
     except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
-        raise InputError(
-            f"{archive} is not a whole tar archive. Download it again, or name other data."
-        ) from error
+        raise InputError(f"{archive} is not a whole tar archive. Download it again, or name other data.") from error
     return members
 
 
 def _read(source: Path, files: set[str], content: Callable[[str], bytes]) -> Dataset:
     layout = _layout_of(files)
     if layout is None:
-        raise InputError(
-            f"{source} holds no CIFAR batches. Unpack it and name the folder of images with --data."
-        )
+        raise InputError(f"{source} holds no CIFAR batches. Unpack it and name the folder of images with --data.")
     if missing := [name for name in layout.files if name not in files]:
         raise InputError(f"{source} lacks {', '.join(missing)}. Download or unpack the data again.")
 
@@ -111,9 +103,7 @@ def _read(source: Path, files: set[str], content: Callable[[str], bytes]) -> Dat
         try:
             return parser(content(name), layout, *arguments)
         except Exception as error:  # a damaged pickle can raise almost anything
-            raise InputError(
-                f"{name} in {source} cannot be read: {error}. Download the data again."
-            ) from error
+            raise InputError(f"{name} in {source} cannot be read: {error}. Download the data again.") from error
 
     def split(names: tuple[str, ...]) -> Split:
         images, labels = zip(*(parse(_batch, name, len(classes)) for name in names), strict=True)
@@ -123,12 +113,8 @@ def _read(source: Path, files: set[str], content: Callable[[str], bytes]) -> Dat
     train, test = split(layout.train), split((layout.test,))
     title, start = _TITLES[layout.benchmark], _OFFICIAL_STARTS[layout.benchmark]
     if (len(train), len(test), test.labels[: len(start)].tolist()) != (50_000, 10_000, start):
-        return Dataset(
-            source.resolve().name, f"Images in the layout of {title}.", classes, train, test, mirrors=True
-        )
-    credit = (
-        "Colour photos of 32×32 pixels, collected by Alex Krizhevsky, Vinod Nair and Geoffrey Hinton (2009)."
-    )
+        return Dataset(source.resolve().name, f"Images in the layout of {title}.", classes, train, test, mirrors=True)
+    credit = "Colour photos of 32×32 pixels, collected by Alex Krizhevsky, Vinod Nair and Geoffrey Hinton (2009)."
     return Dataset(title, credit, classes, train, test, benchmark=layout.benchmark, mirrors=True)
 
 
@@ -161,4 +147,4 @@ def _batch(content: bytes, layout: Layout, class_count: int) -> tuple[Pixels, ND
     if not len(labels) or labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= class_count:
         raise ValueError(f"it is empty, or has labels outside 0 to {class_count - 1}")
     channels = [np.ascontiguousarray(plane) for plane in np.split(planes, 3, axis=1)]
-    return np.asarray(cv2.merge(channels)).reshape(-1, 32, 32, 3), labels
+    return np.asarray(cv2.merge(channels), np.uint8).reshape(-1, 32, 32, 3), labels

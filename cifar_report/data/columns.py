@@ -84,9 +84,7 @@ def find_labels(columns: list[Column], keys: Collection[str], chosen: str | None
         found = [column for column in columns if column.name == chosen]
         found = found or [column for column in columns if column.key == key_of(chosen)]
         if not found:
-            raise InputError(
-                f"{flag} names {chosen!r}, which is no column. The columns are {listing(columns)}."
-            )
+            raise InputError(f"{flag} names {chosen!r}, which is no column. The columns are {listing(columns)}.")
     else:
         found = [column for column in columns if column.key in keys and not column.has_fractions]
     if len(found) > 1:
@@ -100,9 +98,7 @@ def find_scores(columns: list[Column], labels: list[str], chosen: str | None) ->
     if chosen is not None:
         picked = [c for c in columns if c.name == chosen] or [c for c in columns if c.name.startswith(chosen)]
         if not picked:
-            raise InputError(
-                f"--scores names {chosen!r}, which starts no column. The columns are {listing(columns)}."
-            )
+            raise InputError(f"--scores names {chosen!r}, which starts no column. The columns are {listing(columns)}.")
         return _only(_named_groups(picked, labels)) or ScoreColumns(_numeric(picked), None)
     if named := _only(_named_groups(columns, labels)):
         return named
@@ -117,9 +113,7 @@ def find_scores(columns: list[Column], labels: list[str], chosen: str | None) ->
     fractions = [column for column in columns if column.has_fractions]
     if len(fractions) > 1 and _sum_to_one(fractions):
         return ScoreColumns(fractions, None)
-    singles = [
-        column for column in fractions if _SCORE_KEY.match(column.key) and _is_single_score(column, labels)
-    ]
+    singles = [column for column in fractions if _SCORE_KEY.match(column.key) and _is_single_score(column, labels)]
     return _only([ScoreColumns([column], None) for column in singles]) if len(labels) <= 2 else None
 
 
@@ -143,30 +137,28 @@ def _prefix(name: str, label: str) -> str | None:
 
 
 def _named_groups(columns: list[Column], labels: list[str]) -> list[ScoreColumns]:
-    """Each set of columns that has one prefix and a column for every label."""
+    """Each set of columns that has one prefix and a column for the labels."""
     groups = []
-    for prefix in sorted(
-        {p for column in columns if labels and (p := _prefix(column.name, labels[0])) is not None}
-    ):
+    prefixes = {_prefix(column.name, label) for column in columns for label in labels[:3]}
+    # A name without a column is a slip in the file, reported later. A number without one puts the whole match in doubt.
+    needed = len(labels) if all(label.isdigit() for label in labels) else max(min(2, len(labels)), len(labels) / 2)
+    for prefix in sorted(prefix for prefix in prefixes if prefix is not None):
         members = [column for column in columns if column.name.startswith(prefix) and column.name != prefix]
         closing = {"(": ")", "[": "]"}.get(prefix[-1:], "")
         endings = [column.name[len(prefix) :].removesuffix(closing) for column in members]
         exact, loose = set(labels), {key_of(label): label for label in set(labels) - set(endings)}
         names = [end if end in exact else loose.get(key_of(end), end) for end in endings]
         matched = [column for column, name in zip(members, names, strict=True) if name in exact]
-        if not exact <= set(names) or not any(column.numbers is not None for column in matched):
+        if len(exact & set(names)) < needed or not any(column.numbers is not None for column in matched):
             continue
-        if len(matched) > len(exact):
-            raise InputError(
-                f"Two score columns stand for the same class among {listing(matched)}. Remove one."
-            )
+        if len(matched) > len(exact & set(names)):
+            raise InputError(f"Two score columns stand for the same class among {listing(matched)}. Remove one.")
         complete = len(matched) > 1 and _sum_to_one(_numeric(matched))
         # A column for a class that no item has counts, if its prefix or the row sums show that it belongs.
         kept = [
             (column, name)
             for column, name in zip(members, names, strict=True)
-            if name in exact
-            or ((column.numbers is not None) if prefix else (column.has_fractions and not complete))
+            if name in exact or ((column.numbers is not None) if prefix else (column.has_fractions and not complete))
         ]
         if complete and not _sum_to_one([column for column, _ in kept]):
             kept = [(column, name) for column, name in kept if name in exact]
@@ -188,9 +180,7 @@ def _named_groups(columns: list[Column], labels: list[str]) -> list[ScoreColumns
 def _only(groups: list[ScoreColumns]) -> ScoreColumns | None:
     if len(groups) > 1:
         examples = listing([group.columns[0] for group in groups])
-        raise InputError(
-            f"Several sets of columns could be the scores: {examples}. Give one's prefix with --scores."
-        )
+        raise InputError(f"Several sets of columns could be the scores: {examples}. Give one's prefix with --scores.")
     return next(iter(groups), None)
 
 

@@ -47,9 +47,7 @@ class Split:
     @cached_property
     def digests(self) -> NDArray[np.uint64]:
         """A number for each image's pixels: equal for identical images, and otherwise as good as random."""
-        hashes = b"".join(
-            hashlib.sha256(image.data).digest()[:8] for image in np.ascontiguousarray(self.images)
-        )
+        hashes = b"".join(hashlib.sha256(image.data).digest()[:8] for image in np.ascontiguousarray(self.images))
         return np.frombuffer(hashes, "<u8")
 
     def resized(self, size: int) -> "Split":
@@ -98,9 +96,7 @@ class Dataset:
     def resized(self, size: int) -> "Dataset":
         check_size(sum(map(len, self.splits.values())), size)
         validation = None if self.validation is None else self.validation.resized(size)
-        return replace(
-            self, train=self.train.resized(size), test=self.test.resized(size), validation=validation
-        )
+        return replace(self, train=self.train.resized(size), test=self.test.resized(size), validation=validation)
 
     def arrays(self) -> tuple[tuple[Pixels, NDArray[Any]], tuple[Pixels, NDArray[Any]]]:
         """(x_train, y_train), (x_test, y_test), as Keras's `load_data` returns them."""
@@ -108,8 +104,7 @@ class Dataset:
 
     def counts(self) -> dict[str, list[int]]:
         return {
-            name: np.bincount(split.labels, minlength=len(self.classes)).tolist()
-            for name, split in self.splits.items()
+            name: np.bincount(split.labels, minlength=len(self.classes)).tolist() for name, split in self.splits.items()
         }
 
     def fingerprint(self) -> str:

@@ -49,14 +49,18 @@ MIRRORS = (
 
 
 def cache_folder() -> Path:
-    return Path(
-        os.environ.get("CIFAR_REPORT_CACHE") or platformdirs.user_cache_dir("cifar-report")
-    ).expanduser()
+    return Path(os.environ.get("CIFAR_REPORT_CACHE") or platformdirs.user_cache_dir("cifar-report")).expanduser()
 
 
 def keras_copies(name: str) -> list[Path]:
     datasets = Path(os.environ.get("KERAS_HOME") or "~/.keras").expanduser() / "datasets"
     return [datasets / entry for entry in ARCHIVES[name].in_keras_cache if (datasets / entry).exists()]
+
+
+def is_official(path: Path, name: str) -> bool:
+    import pooch
+
+    return pooch.file_hash(str(path)) == ARCHIVES[name].sha256
 
 
 def fetch(name: str) -> Path:
@@ -65,18 +69,14 @@ def fetch(name: str) -> Path:
 
     archive, failures = ARCHIVES[name], []
     pooch.get_logger().setLevel("WARNING")
-    downloader = pooch.HTTPDownloader(
-        progressbar=progress.has_terminal(), timeout=(CONNECT_SECONDS, STALL_SECONDS)
-    )
+    downloader = pooch.HTTPDownloader(progressbar=progress.has_terminal(), timeout=(CONNECT_SECONDS, STALL_SECONDS))
     for mirror in os.environ.get("CIFAR_REPORT_MIRRORS", "").split() or MIRRORS:
         host = urlsplit(mirror).hostname
         if not (cache_folder() / archive.file).exists():
             progress.note(f"Downloading {archive.file} (170 MB, once) from {host}")
         url = f"{mirror.rstrip('/')}/{archive.file}"
         try:
-            return Path(
-                pooch.retrieve(url, archive.sha256, archive.file, cache_folder(), downloader=downloader)
-            )
+            return Path(pooch.retrieve(url, archive.sha256, archive.file, cache_folder(), downloader=downloader))
         except OSError as error:  # the network's errors are OSErrors too
             failures.append(f"{host}: {error.strerror or type(error).__name__}")
         except ValueError:

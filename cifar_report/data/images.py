@@ -83,7 +83,7 @@ def fit_image(image: Pixels, size: int) -> Pixels:
     if side == size:
         return square
     method = cv2.INTER_AREA if side > size else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(square, (size, size), interpolation=method)).reshape(size, size, -1)
+    return np.asarray(cv2.resize(square, (size, size), interpolation=method), np.uint8).reshape(size, size, -1)
 
 
 def fit_images(images: Pixels, size: int) -> Pixels:
@@ -145,9 +145,7 @@ def _read(path: Any, size: int) -> tuple[Pixels, int]:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         side = min(image.size)
-        image.draft(
-            "RGB", (2 * size, 2 * size)
-        )  # a JPEG can be decoded at as little as an eighth of its size
+        image.draft("RGB", (2 * size, 2 * size))  # a JPEG can be decoded at as little as an eighth of its size
         ImageOps.exif_transpose(image, in_place=True)
         return fit_image(np.asarray(_on_white(image)), size), side
 

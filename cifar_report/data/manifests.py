@@ -1,12 +1,14 @@
 """Reads CSV and TSV lists of image paths and labels, with or without a header."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from cifar_report import progress
 from cifar_report.data.columns import PATH_KEYS, TRUTH_KEYS
 from cifar_report.data.images import has_image_suffix
-from cifar_report.data.names import unify_spelling
+from cifar_report.data.names import describe_respelling, unify_spelling
 from cifar_report.data.tables import Column, key_of, read_table, read_text
 from cifar_report.errors import InputError
 from cifar_report.metrics.classes import quote
@@ -38,20 +40,18 @@ def read_manifest(manifest: Path, split: str | None = None) -> list[Item]:
     """Paths are relative to the manifest's folder. A label may be the name of a text file that holds it."""
     columns = read_table(
         manifest,
-        is_header=lambda cells: (
-            not any(map(has_image_suffix, cells)) and any(key_of(c) in PATH_KEYS for c in cells)
-        ),
+        is_header=lambda cells: not any(map(has_image_suffix, cells)) and any(key_of(c) in PATH_KEYS for c in cells),
         is_data=lambda cells: any(map(has_image_suffix, cells)),
     )
     path_column, label_column, split_column = _choose_columns(manifest, columns)
     paths, labels = path_column.texts().to_pylist(), label_column.texts().to_pylist()
     splits = split_column.texts().to_pylist() if split_column else [split or "train"] * len(paths)
     root = manifest.parent
-    in_files = {
-        label: read_text(root / label).strip() for label in set(labels) if label and label.endswith(".txt")
-    }
+    in_files = {label: read_text(root / label).strip() for label in set(labels) if label and label.endswith(".txt")}
     labels = [in_files.get(label, label) for label in labels]
-    spelling = unify_spelling([set(labels) - {None}], None, "Spell each class one way.")
+    spelling = unify_spelling([Counter(filter(None, labels))])
+    for note in describe_respelling(spelling):
+        progress.warn(note)
     items: dict[tuple[str, str], Item] = {}
     for row, (path, label, part) in enumerate(zip(paths, labels, splits, strict=True), 1):
         if not path or not label:
@@ -68,9 +68,7 @@ def read_manifest(manifest: Path, split: str | None = None) -> list[Item]:
 
 def _choose_columns(manifest: Path, columns: list[Column]) -> tuple[Column, Column, Column | None]:
     paths = [
-        column
-        for column in columns
-        if any(has_image_suffix(cell or "") for cell in column.texts()[:5].to_pylist())
+        column for column in columns if any(has_image_suffix(cell or "") for cell in column.texts()[:5].to_pylist())
     ]
     paths = paths if len(paths) == 1 else [column for column in columns if column.key in PATH_KEYS]
     rest = [column for column in columns if all(column is not path for path in paths)]

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from cifar_report.data.columns import PATH_KEYS
 from cifar_report.data.dataset import Dataset
 from cifar_report.data.images import has_image_suffix
-from cifar_report.data.names import sort_names, without_home
-from cifar_report.data.predictions import Found, respell
-from cifar_report.data.scores import classes_by_position, to_probabilities
+from cifar_report.data.names import describe_respelling, sort_names, unify_spelling, without_home
+from cifar_report.data.predictions import Found
+from cifar_report.data.scores import classes_by_position, names_for_numbers, to_probabilities
+from cifar_report.data.tables import GAPS
 from cifar_report.errors import InputError
 from cifar_report.metrics.classes import check_class_count, position_of, quote
 from cifar_report.metrics.tabulate import positions
@@ -37,15 +38,15 @@ def match(found: Found, listed: list[str] | None, positive: str | None) -> Match
     single = scores is not None and scores.shape[1] == 1
     sides = [side for side in (found.truth, found.predicted) if side is not None]
     if by_name and not single:
-        # The names of the columns go the same way as the labels, from numbers to the listed classes.
-        header = pd.Categorical(by_name, by_name)
-        (*sides, header), note = respell([*sides, header], listed or _declared(by_name, sides))
-        by_name = list(header)
+        # Some programs quote their NA, and then only the lack of a column shows that it is no class.
+        sides = [side.remove_categories(side.categories.intersection(GAPS).difference(by_name)) for side in sides]
+        sides, by_name, notes = _respell(sides, by_name, listed)
     else:
-        sides, note = respell(sides, listed)
-    notes = [note] if note else []
+        sides, _, notes = _respell(sides, [], listed)
     labels = {label for side in sides for label in side.categories}
     _require_overlap(sides)
+    if not (listed or by_name):
+        _refuse_stray_text(sides[0])
     if scores is None or single:
         classes = listed or sort_names(labels | ({positive} if positive and len(labels) == 1 else set()))
     else:
@@ -64,10 +65,7 @@ def match(found: Found, listed: list[str] | None, positive: str | None) -> Match
     if positive is not None:
         position_of(positive, classes, "--positive")
 
-    codes = [
-        np.append(positions(list(side.categories), classes), -1).astype(np.int32)[side.codes]
-        for side in sides
-    ]
+    codes = [np.append(positions(list(side.categories), classes), -1).astype(np.int32)[side.codes] for side in sides]
     complete = np.minimum.reduce(codes) >= 0
     if scores is not None and (gaps := np.isnan(scores).any(axis=1) & complete).any():
         if found.predicted is None:
@@ -79,9 +77,7 @@ def match(found: Found, listed: list[str] | None, positive: str | None) -> Match
     if not len(rows):
         raise InputError("No row has both a true label and a prediction. Check the columns.")
     if len(rows) < len(complete):
-        notes.append(
-            f"Dropped {len(complete) - len(rows):,} of {len(complete):,} rows with a missing label or score."
-        )
+        notes.append(f"Dropped {len(complete) - len(rows):,} of {len(complete):,} rows with a missing label or score.")
         scores = None if scores is None else scores[rows]
     probabilities = None
     if scores is not None:
@@ -89,43 +85,48 @@ def match(found: Found, listed: list[str] | None, positive: str | None) -> Match
         notes += [note] if note else []
         if single and _owner_of_single_score(found, classes, positive) == 0:
             probabilities = np.ascontiguousarray(probabilities[:, ::-1])
-    predicted = (
-        codes[1][rows] if len(codes) > 1 else np.asarray(probabilities).argmax(axis=1).astype(np.int32)
-    )
-    return Matched(
-        classes, rows, len(complete), _ids(found)[rows], codes[0][rows], predicted, probabilities, notes
-    )
+    predicted = codes[1][rows] if len(codes) > 1 else np.asarray(probabilities).argmax(axis=1).astype(np.int32)
+    return Matched(classes, rows, len(complete), _ids(found)[rows], codes[0][rows], predicted, probabilities, notes)
 
 
-def _declared(by_name: list[str], sides: list[pd.Categorical]) -> list[str]:
-    """The columns' classes, and any label that none of them is another spelling of."""
-    known = {" ".join(name.casefold().split()) for name in by_name}
-    strangers = {c for side in sides for c in side.categories if " ".join(c.casefold().split()) not in known}
-    return by_name + sorted(label for label in strangers if label.partition(".")[0] not in known)
+def _respell(
+    sides: list[pd.Categorical], headers: list[str], listed: list[str] | None
+) -> tuple[list[pd.Categorical], list[str], list[str]]:
+    """Gives the labels and the score columns one name for each class, and says what it changed."""
+    counts = [side.value_counts().to_dict() for side in sides]
+    spelling = unify_spelling([*counts, dict.fromkeys(headers, 1)] if headers else counts, listed or headers)
+    names, note = names_for_numbers(set(spelling.values()), listed) if listed else ({}, None)
+    final = {label: names.get(name, name) for label, name in spelling.items()}
+    renamed = []
+    for side in sides:
+        codes, categories = pd.factorize(np.array([final[label] for label in side.categories], object))
+        renamed.append(pd.Categorical.from_codes(np.append(codes, -1)[side.codes], categories))
+    return renamed, [final[name] for name in headers], describe_respelling(spelling) + ([note] if note else [])
 
 
 def _require_overlap(sides: list[pd.Categorical]) -> None:
-    if (
-        len(sides) == 2
-        and len(sides[0].categories) > 1
-        and not set(sides[0].categories) & set(sides[1].categories)
-    ):
+    if len(sides) == 2 and len(sides[0].categories) > 1 and not set(sides[0].categories) & set(sides[1].categories):
         raise InputError(
             f"The true labels ({quote(sides[0].categories, 4)}) and the predictions ({quote(sides[1].categories, 4)}) "
             "share no class. Name the classes alike in both, or choose the columns with --truth and --predicted."
         )
 
 
+def _refuse_stray_text(truth: pd.Categorical) -> None:
+    """One word in a column of numbers is a row of units or totals."""
+    words = [label for label in truth.categories if not label.lstrip("-").isdigit() or label == "-"]
+    if len(words) == 1 and len(truth.categories) > 2 and (truth == words[0]).sum() == 1:
+        raise InputError(
+            f"The true labels are numbers, but one is {words[0]!r}. Remove that row; or list the classes with --classes."
+        )
+
+
 def _owner_of_single_score(found: Found, classes: list[str], positive: str | None) -> int:
     if len(classes) != 2:
-        raise InputError(
-            f"One score column suits two classes, but there are {len(classes)}. Give a column for each."
-        )
+        raise InputError(f"One score column suits two classes, but there are {len(classes)}. Give a column for each.")
     owner = found.score_classes[0] if found.score_classes and found.score_classes[0] in classes else positive
     if owner is None:
-        raise InputError(
-            f"With one score column, say whose score it is: --positive and one of {quote(classes)}."
-        )
+        raise InputError(f"With one score column, say whose score it is: --positive and one of {quote(classes)}.")
     return classes.index(owner)
 
 
@@ -141,13 +142,9 @@ def _ids(found: Found) -> NDArray[np.object_]:
 
 def image_paths(found: Found, matched: Matched) -> NDArray[np.object_]:
     """For `--images`: each item's file, as the table names it."""
-    columns = [
-        c for c in found.id_columns if c.key in PATH_KEYS or has_image_suffix(c.texts()[0].as_py() or "")
-    ]
+    columns = [c for c in found.id_columns if c.key in PATH_KEYS or has_image_suffix(c.texts()[0].as_py() or "")]
     if len(columns) != 1:
-        raise InputError(
-            f"--images needs one column of file names, and found {len(columns)}. Head just one 'path'."
-        )
+        raise InputError(f"--images needs one column of file names, and found {len(columns)}. Head just one 'path'.")
     return pc.replace_substring(pc.fill_null(columns[0].texts(), ""), "\\", "/").to_numpy(False)[matched.rows]
 
 

@@ -3,14 +3,15 @@
 import os
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from decimal import Decimal
 
 from cifar_report.errors import InputError
 from cifar_report.metrics.classes import check_class_count, quote, sort_labels
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
-_WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:[.,]0+)?", re.ASCII)
+_WHOLE = re.compile(r"-?(0|[1-9]\d*)([.,]0+)?|-?\d([.,]\d+)?[eE][+-]\d\d", re.ASCII)  # 3, 3.0, numpy.savetxt's 3.0e+00
 _ABSOLUTE = re.compile(r"(/|\\\\|[A-Za-z]:[/\\]|~/).*\.\w+$")
 
 
@@ -31,36 +32,51 @@ def order_classes(labels: Mapping[str, Collection[str]], listed: list[str] | Non
                 "Name the classes alike in every split."
             )
     if len(in_training) < 2:
-        raise InputError(
-            f"Training needs at least two classes; found {quote(in_training) or 'none'}. Add another."
-        )
+        raise InputError(f"Training needs at least two classes; found {quote(in_training) or 'none'}. Add another.")
     if "" in classes:
         raise InputError("A class has an empty name. Give it one.")
     return classes
 
 
-def unify_spelling(columns: list[set[str]], declared: Collection[str] | None, way_out: str) -> dict[str, str]:
-    """Maps each label to its class, where 1 and 1.0, or Cat and cat, can only mean the same one."""
-    labels = set().union(*columns)
-    if all(map(_WHOLE.fullmatch, labels)):
-        return {label: label if label in (declared or ()) else re.split("[.,]", label)[0] for label in labels}
+def folded(label: str) -> str:
+    """What is left of a label without the differences that typing makes. a and A stay two letters."""
+    plain = " ".join(unicodedata.normalize("NFKC", label).split())
+    if _WHOLE.fullmatch(plain) and (number := Decimal(plain.replace(",", "."))) == int(number):
+        return str(int(number))
+    return plain.casefold().removesuffix(".") if len(plain) > 2 else plain
+
+
+def unify_spelling(columns: Sequence[Mapping[str, int]], declared: Collection[str] = ()) -> dict[str, str]:
+    """Maps each label to its class: 1.0 to 1, and CAT to a commoner cat. `columns` count their labels."""
+    counts = sum(map(Counter, columns), Counter[str]())
     alike = defaultdict(set)
-    for label in {*labels, *(declared or ())}:
-        alike[" ".join(unicodedata.normalize("NFC", label).casefold().split())].add(label)
-    spelling = {label: label for label in labels}
-    for folded, variants in alike.items():
-        official = variants.intersection(declared or ())
-        if (
-            len(variants) == 1 or len(official) > 1 or (len(folded) == 1 and not official)
-        ):  # a and A are two letters
+    for label in {*counts, *declared}:
+        alike[folded(label)].add(label)
+    spelling = {label: label for label in counts}
+    for key, variants in alike.items():
+        if len(official := variants.intersection(declared)) > 1:
             continue
-        if not official and any(len(variants & column) > 1 for column in columns):
+        if not official and _NUMBER.fullmatch(key):
+            official = {key} if all(map(_NUMBER.fullmatch, alike)) and "." not in "".join(alike) else official
+        elif not official and len(columns) > 1 and all(_tells_apart(variants, column) for column in columns):
             raise InputError(
-                f"The labels {quote(sorted(variants))} differ only in case or spacing. {way_out}"
+                f"The labels {quote(sorted(variants))} are spelt almost alike. Spell each class one way; "
+                "or, if they are different classes, list them with --classes."
             )
-        chosen = official or next(variants & column for column in columns if variants & column)
-        spelling.update(dict.fromkeys(variants, min(chosen)))
+        # Sorted first, so that a tie goes the same way every time.
+        chosen = max(sorted(official or variants, reverse=True), key=lambda label: counts[label])
+        spelling.update(dict.fromkeys(variants & counts.keys(), chosen))
     return spelling
+
+
+def describe_respelling(spelling: Mapping[str, str]) -> list[str]:
+    changed = [(a, b) for a, b in spelling.items() if a != b and not _NUMBER.fullmatch(b)]
+    more = f", and {len(changed) - 3} more likewise" if len(changed) > 3 else ""
+    return [f"Read {', '.join(f'{a!r} as {b!r}' for a, b in sorted(changed)[:3])}{more}."] if changed else []
+
+
+def _tells_apart(variants: set[str], column: Collection[str]) -> bool:
+    return len({unicodedata.normalize("NFKC", label) for label in variants if label in column}) > 1
 
 
 def without_home(paths: list[str]) -> list[str]:

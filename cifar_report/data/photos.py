@@ -18,29 +18,21 @@ from cifar_report.metrics.classes import quote
 
 def read_photos(source: Path) -> Dataset:
     items = read_manifest(source) if source.is_file() else _list_folder(source)
-    items = [
-        item._replace(id=name) for item, name in zip(items, without_home([i.id for i in items]), strict=True)
-    ]
+    items = [item._replace(id=name) for item, name in zip(items, without_home([i.id for i in items]), strict=True)]
     by_split = {split: [item for item in items if item.split == split] for split in ("train", "val", "test")}
     by_split = {split: listed for split, listed in by_split.items() if listed}
     if "train" not in by_split:
         raise InputError(f"{source} has no training images. Add a train folder or manifest.")
-    order_classes(
-        {split: [item.label for item in listed] for split, listed in by_split.items()}
-    )  # before the wait
+    order_classes({split: [item.label for item in listed] for split, listed in by_split.items()})  # before the wait
     check_size(len(items), BASE_SIZE)
     broken, images = [], {}
     for split, listed in by_split.items():
         decoded = read_images([item.path for item in listed], BASE_SIZE)
         broken += [(listed[index].id, problem) for index, problem in sorted(decoded.problems.items())]
         if len(decoded.problems) == len(listed):
-            raise InputError(
-                f"No {split} image in {source} can be read; {': '.join(broken[-1])}. Check the files."
-            )
+            raise InputError(f"No {split} image in {source} can be read; {': '.join(broken[-1])}. Check the files.")
         by_split[split] = [item for index, item in enumerate(listed) if index not in decoded.problems]
-        images[split] = (
-            np.delete(decoded.images, list(decoded.problems), 0) if decoded.problems else decoded.images
-        )
+        images[split] = np.delete(decoded.images, list(decoded.problems), 0) if decoded.problems else decoded.images
     for name, problem in broken:
         progress.warn(f"left out {name}: {problem}")
     classes = order_classes({split: [item.label for item in listed] for split, listed in by_split.items()})
@@ -52,9 +44,7 @@ def read_photos(source: Path) -> Dataset:
         )
     train, test = (splits["train"], splits["test"]) if "test" in splits else split_off_test(splits["train"])
     description = "Image files, each cropped to its central square."
-    return Dataset(
-        as_text(source.resolve().name), description, classes, train, test, splits.get("val"), broken=broken
-    )
+    return Dataset(as_text(source.resolve().name), description, classes, train, test, splits.get("val"), broken=broken)
 
 
 def _list_folder(folder: Path) -> list[Item]:
@@ -89,16 +79,12 @@ def _split_folders(folder: Path, names: Collection[str]) -> dict[str, str]:
     """Which top folders are splits. "train" among other names is a class: a vehicle, as in CIFAR-100."""
     split_of = {name: split for name in names if (split := split_named(name))}
     nested = [
-        name
-        for name in split_of
-        if any(c.is_dir() and not is_clutter(c.name) for c in (folder / name).iterdir())
+        name for name in split_of if any(c.is_dir() and not is_clutter(c.name) for c in (folder / name).iterdir())
     ]
     if not nested and len(split_of) < len(names):
         return {}
     if others := [name for name in names if name not in split_of]:
-        raise InputError(
-            f"{folder} has {quote(others)} beside {quote(split_of)}. Move it into a split, or away."
-        )
+        raise InputError(f"{folder} has {quote(others)} beside {quote(split_of)}. Move it into a split, or away.")
     return split_of
 
 
@@ -108,12 +94,6 @@ def _manifests(entries: list[Path]) -> dict[Path, str | None]:
     named = {table: split for table in tables if (split := split_named(table.stem, anywhere=True))}
     if "train" in named.values():
         if len(set(named.values())) < len(named):
-            raise InputError(
-                f"Several manifests name the same split: {quote(t.name for t in named)}. Keep one each."
-            )
+            raise InputError(f"Several manifests name the same split: {quote(t.name for t in named)}. Keep one each.")
         return dict(named)
-    return {
-        table: None
-        for table in tables
-        if table.stem.lower() in ("manifest", "labels") and table.suffix != ".txt"
-    }
+    return {table: None for table in tables if table.stem.lower() in ("manifest", "labels") and table.suffix != ".txt"}

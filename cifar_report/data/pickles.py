@@ -30,7 +30,7 @@ class _ArraysOnly(pickle.Unpickler):
         return _Array if name == "ndarray" else super().find_class(module, name)
 
 
-class _Array(np.ndarray):  # type: ignore[type-arg]
+class _Array(np.ndarray):
     """An array that a pickle can fill with bytes, but not lay over memory of its choosing."""
 
     def __new__(cls, *arguments: Any) -> "_Array":

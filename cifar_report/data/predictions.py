@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 
 from cifar_report.data import columns as named
 from cifar_report.data.names import sort_names, unify_spelling
-from cifar_report.data.scores import check_score_count, names_for_numbers
-from cifar_report.data.tables import Column, check_rows, key_of, read_table, read_text
+from cifar_report.data.scores import check_score_count
+from cifar_report.data.tables import GAPS, Column, check_rows, key_of, read_table, read_text
 from cifar_report.errors import InputError
 from cifar_report.metrics.classes import check_class_count, class_list
 from cifar_report.metrics.labels import encode
-
-_SPELLING_ADVICE = "Spell each class one way; or, if they are different classes, list them with --classes."
 
 
 @dataclass
@@ -28,9 +26,7 @@ class Found:
     truth: pd.Categorical
     predicted: pd.Categorical | None = None
     scores: NDArray[Any] | None = None  # (n, columns)
-    score_classes: list[str] | None = (
-        None  # from the columns' names; for one column, the class it is named for
-    )
+    score_classes: list[str] | None = None  # from the columns' names; for one column, the class it is named for
     id_columns: list[Column] = field(default_factory=list)  # the likeliest first
     taken: list[str] = field(default_factory=list)  # which columns were used, in words
 
@@ -49,13 +45,9 @@ def find_predictions(
         found.predicted = _labels_of_array(array, path)
     elif array.dtype.kind in "biuf":
         check_score_count(*columns.shape)
-        found.scores = np.array(
-            columns, np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64
-        )
+        found.scores = np.array(columns, np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64)
     else:
-        raise InputError(
-            f"{path} holds rows of {array.dtype}. Save labels, or a row of scores for each item."
-        )
+        raise InputError(f"{path} holds rows of {array.dtype}. Save labels, or a row of scores for each item.")
     _check_lengths(found.truth, len(array), path)
     return found
 
@@ -63,7 +55,7 @@ def find_predictions(
 def read_classes(given: Any) -> list[str]:
     """A list, a file with a name on each line, or names with commas between them."""
     if isinstance(given, str | Path):
-        text = str(given) if "," in str(given) and not _is_file(given) else read_text(Path(given))
+        text = str(given) if "," in str(given) and not is_file(given) else read_text(Path(given))
         lines = [line for line in text.splitlines() if line.strip()]
         given = [name.strip().strip('"') for name in (lines[0].split(",") if len(lines) == 1 else lines)]
     classes = class_list(str(name) for name in given if str(name))
@@ -75,50 +67,25 @@ def read_classes(given: Any) -> list[str]:
 def read_labels(path: Path) -> pd.Categorical:
     if path.suffix.lower() == ".npy":
         return _labels_of_array(_read_array(path), path)
-    columns = read_table(
-        path, lambda cells: any(key_of(c) in {*named.TRUTH_KEYS, "x"} for c in cells), lambda _: True
-    )
+    columns = read_table(path, lambda cells: any(key_of(c) in {*named.TRUTH_KEYS, "x"} for c in cells), lambda _: True)
     columns = [column for column in columns if len(columns) == 1 or column.key not in named.ID_KEYS]
-    column = (
-        columns[0] if len(columns) == 1 else named.find_labels(columns, named.TRUTH_KEYS, None, "--truth")
-    )
+    column = columns[0] if len(columns) == 1 else named.find_labels(columns, named.TRUTH_KEYS, None, "--truth")
     if column is None:
         raise InputError(f"Cannot tell the labels in {path}. Keep one column, or head it 'label'.")
     return _labels_of_column(column)
 
 
-def respell(
-    sides: list[pd.Categorical], declared: list[str] | None
-) -> tuple[list[pd.Categorical], str | None]:
-    """The same labels with one spelling for each class; numbers become the `declared` names they stand for."""
-    spelling = unify_spelling([set(side.categories) for side in sides], declared, _SPELLING_ADVICE)
-    names, note = names_for_numbers(set(spelling.values()), declared) if declared else ({}, None)
-    renamed = []
-    for side in sides:
-        codes, categories = pd.factorize(
-            np.array([names.get(spelling[c], spelling[c]) for c in side.categories], object)
-        )
-        renamed.append(pd.Categorical.from_codes(np.append(codes, -1)[side.codes], categories))
-    return renamed, note
-
-
 def _from_table(
     path: Path, truth: str | Path | None, predicted: str | None, scores: str | None, classes: list[str] | None
 ) -> Found:
-    keys = (
-        named.TRUTH_KEYS | named.PREDICTED_KEYS | {key_of(str(name)) for name in (truth, predicted) if name}
-    )
-    columns = read_table(
-        path, lambda cells: any(key_of(cell) in keys for cell in cells), _is_score_row, classes or ()
-    )
-    if truth is not None and all(column.name != str(truth) for column in columns) and _is_file(truth):
+    keys = named.TRUTH_KEYS | named.PREDICTED_KEYS | {key_of(str(name)) for name in (truth, predicted) if name}
+    columns = read_table(path, lambda cells: any(key_of(cell) in keys for cell in cells), _is_score_row, classes or ())
+    if truth is not None and all(column.name != str(truth) for column in columns) and is_file(truth):
         truth_column, found = None, Found(read_labels(Path(truth)))
         _check_lengths(found.truth, len(columns[0].cells), path)
     else:
         others = [column for column in columns if column.name != predicted]
-        truth_column = named.find_labels(
-            others, named.TRUTH_KEYS, None if truth is None else str(truth), "--truth"
-        )
+        truth_column = named.find_labels(others, named.TRUTH_KEYS, None if truth is None else str(truth), "--truth")
         if truth_column is None:
             raise InputError(
                 f"Cannot tell the true labels among the columns {named.listing(columns)}. Name them with --truth."
@@ -127,22 +94,19 @@ def _from_table(
     rest = [column for column in columns if column is not truth_column]
     label_column = named.find_labels(rest, named.PREDICTED_KEYS, predicted, "--predicted")
     if label_column is not None and label_column.has_fractions and len(found.truth.categories) <= 2:
-        label_column, scores = None, label_column.name
+        scores, label_column = label_column.name, None
     if label_column is not None:
         found.predicted = _labels_of_column(label_column)
         found.taken.append(f"predictions from {label_column.name!r}")
         rest = [column for column in rest if column is not label_column]
-    in_truth = sort_names(unify_spelling([{name} for name in found.truth.categories], None, "").values())
+    labels = found.truth.categories.difference(GAPS)
+    in_truth = sort_names(unify_spelling([dict.fromkeys(labels, 1)]).values())
     group = named.find_scores(_without_strangers(rest, classes), classes or in_truth, scores)
-    if classes and (
-        group is None or group.classes is None
-    ):  # the columns may be named like the labels' numbers
+    if classes and (group is None or group.classes is None):  # the columns may be named like the labels' numbers
         group = named.find_scores(rest, in_truth, scores)
     if group is not None:
         check_score_count(len(found.truth), len(group.columns))
-        found.scores = np.column_stack(
-            [column.numbers for column in group.columns if column.numbers is not None]
-        )
+        found.scores = np.column_stack([column.numbers for column in group.columns if column.numbers is not None])
         single = len(group.columns) == 1 and named.class_in_name(group.columns[0], in_truth)
         found.score_classes = [single] if single else group.classes
         found.taken.append(f"scores from {named.listing(group.columns)}")
@@ -152,9 +116,7 @@ def _from_table(
             f"Cannot tell the predictions among the columns {named.listing(columns)}. "
             "Name the labels with --predicted, or the scores with --scores."
         )
-    found.id_columns = sorted(
-        (c for c in rest if c.key in named.ID_KEYS), key=lambda c: named.ID_KEYS.index(c.key)
-    )
+    found.id_columns = sorted((c for c in rest if c.key in named.ID_KEYS), key=lambda c: named.ID_KEYS.index(c.key))
     return found
 
 
@@ -168,7 +130,7 @@ def _is_score_row(cells: list[str]) -> bool:
     return Column("", pa.array(cells, pa.large_string())).has_fractions
 
 
-def _is_file(name: str | Path) -> bool:
+def is_file(name: Any) -> bool:
     try:
         return Path(name).is_file()
     except OSError:  # too long to be a path
@@ -177,21 +139,19 @@ def _is_file(name: str | Path) -> bool:
 
 def _check_lengths(truth: pd.Categorical, count: int, path: Path) -> None:
     if len(truth) != count:
-        raise InputError(
-            f"{path} has {count:,} rows, but --truth has {len(truth):,} labels. They must pair up."
-        )
+        raise InputError(f"{path} has {count:,} rows, but --truth has {len(truth):,} labels. They must pair up.")
 
 
 def _labels_of_column(column: Column) -> pd.Categorical:
     coded = pc.dictionary_encode(column.texts())
+    if not len(coded.dictionary):
+        raise InputError(f"Column {column.name!r} is empty. Fill it in, or name another column.")
     try:
         check_class_count(len(coded.dictionary))
     except InputError as error:
         raise InputError(f"Column {column.name!r}: {error}") from None
     if column.has_fractions and len(coded.dictionary) > max(10, len(coded) / 2):
-        raise InputError(
-            f"Column {column.name!r} holds scores, not classes. Name the labels' column instead."
-        )
+        raise InputError(f"Column {column.name!r} holds scores, not classes. Name the labels' column instead.")
     return pd.Categorical.from_codes(pc.fill_null(coded.indices, -1).to_numpy(), coded.dictionary.to_pylist())
 
 
@@ -212,8 +172,6 @@ def _read_array(path: Path) -> NDArray[Any]:
             f"{path} is no .npy file of plain numbers or text ({error}). Save it with numpy.save."
         ) from error
     if array.ndim not in (1, 2) or not array.size or array.dtype.kind not in "biufUS":
-        raise InputError(
-            f"{path} holds {array.dtype} of shape {array.shape}. Give a label or a row for each item."
-        )
+        raise InputError(f"{path} holds {array.dtype} of shape {array.shape}. Give a label or a row for each item.")
     check_rows(len(array), path)
     return array

@@ -28,9 +28,7 @@ def to_probabilities(scores: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
         if low >= 0 and high <= 1:
             return np.hstack([1 - scores, scores]), None
         if low >= 0:
-            raise InputError(
-                f"The score runs from {low:.3g} to {high:.3g}. Give probabilities from 0 to 1, or logits."
-            )
+            raise InputError(f"The score runs from {low:.3g} to {high:.3g}. Give probabilities from 0 to 1, or logits.")
         return special.expit(np.hstack([-scores, scores])), "The score was read as a logit."
     if not np.isfinite(scores.max(axis=1)).all():
         raise InputError("Some scores are infinite. Check the model's output.")
@@ -78,6 +76,4 @@ def names_for_numbers(labels: set[str], classes: list[str]) -> tuple[dict[str, s
         if labels <= set(names):
             return names, f"Labels were read as positions among the classes, counted from {first}."
     unknown = sorted(labels - set(classes))
-    raise InputError(
-        f"The labels include {quote(unknown)}, not among the classes {quote(classes)}. List every class."
-    )
+    raise InputError(f"The labels include {quote(unknown)}, not among the classes {quote(classes)}. List every class.")

@@ -30,14 +30,10 @@ def resolve_source(data: Any) -> Any:
         return path
     if isinstance(data, str) and (name := data.lower().replace("-", "")) in NAMES:
         return name
-    raise InputError(
-        f"There is no data at {str(data)!r}. Give --data a file, a folder, or one of {', '.join(NAMES)}."
-    )
+    raise InputError(f"There is no data at {str(data)!r}. Give --data a file, a folder, or one of {', '.join(NAMES)}.")
 
 
-def load_data(
-    data: Any = None, *, image_size: int | None = None, classes: Sequence[str] | None = None
-) -> Dataset:
+def load_data(data: Any = None, *, image_size: int | None = None, classes: Sequence[str] | None = None) -> Dataset:
     """Load "cifar10", "cifar100", "digits", a path, or arrays, as RGB bytes of 32 or `image_size` pixels a side.
 
     Without `data`, it is $CIFAR_REPORT_DATA or else CIFAR-10. `classes` names the labels of arrays.
@@ -61,9 +57,7 @@ def _load(source: Any, classes: Sequence[str] | None) -> Dataset:
     try:
         return _load_path(source)
     except OSError as error:
-        raise InputError(
-            f"Cannot read {error.filename or source} ({error.strerror}). Check --data."
-        ) from error
+        raise InputError(f"Cannot read {error.filename or source} ({error.strerror}). Check --data.") from error
 
 
 def _load_path(path: Path) -> Dataset:
@@ -77,9 +71,7 @@ def _load_path(path: Path) -> Dataset:
         return read_photos(path)
     if suffix in ("", ".tar", ".gz", ".tgz"):
         return read_cifar(path)
-    raise InputError(
-        f"{path} is no data set. Give --data a folder, a CIFAR archive, a CSV manifest or an .npz file."
-    )
+    raise InputError(f"{path} is no data set. Give --data a folder, a CIFAR archive, a CSV manifest or an .npz file.")
 
 
 def _load_official(name: str) -> Dataset:
@@ -89,6 +81,6 @@ def _load_official(name: str) -> Dataset:
         except InputError as error:
             progress.note(f"Not using the copy in Keras's cache: {error}")
             continue
-        if dataset.benchmark == name:
+        if download.is_official(copy, name) if copy.is_file() else dataset.benchmark == name:
             return dataset
     return read_cifar(download.fetch(name))

@@ -43,9 +43,7 @@ def subset(split: Split, size: int | None, option: str) -> Split:
     # Other bits than `hold_out` sorts by, so that the two choices are independent.
     classes = _rows_by_class(split.labels, split.digests.astype(np.uint32))
     if not len(classes) <= size <= len(split):
-        raise InputError(
-            f"{option} must lie between {len(classes)}, one a class, and {len(split):,}; got {size:,}."
-        )
+        raise InputError(f"{option} must lie between {len(classes)}, one a class, and {len(split):,}; got {size:,}.")
     turn = np.concatenate([np.arange(len(rows)) / len(rows) for rows in classes])
     return split.take(np.sort(np.concatenate(classes)[np.argsort(turn, kind="stable")[:size]]))
 

@@ -25,7 +25,7 @@ MAX_FILE_BYTES = 2 * 2**30
 MAX_ROWS = 10_000_000
 
 _SEPARATORS = "\t;|, "  # by preference: commas and spaces also turn up inside cells
-_GAPS = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan")
+GAPS = ("NA", "N/A", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "<NA>", "NaN", "nan")
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2**20
 _OTHER_FORMATS = {
@@ -105,22 +105,18 @@ def read_table(
         raise InputError(f"{path} is not a table ({error}). Save it as CSV.") from error
     if not rows:
         raise InputError(f"{path} has no rows. Check that it was saved.")
-    full = [
-        row for row in rows if len(row.cells) >= width - 1 and sum(map(bool, row.cells)) >= min(2, width)
-    ] or rows
+    full = [row for row in rows if len(row.cells) >= width - 1 and sum(map(bool, row.cells)) >= min(2, width)] or rows
     header = next((row for row in full[:20] if is_header(row.cells)), None)
     first = header or next((row for row in full if len(row.cells) == width), full[0])
     if header is None and not is_data(first.cells):
         header = first = next(row for row in full if len(row.cells) in (width, width - 1) or row is first)
     names = list(header.cells) if header else [""] * width
-    if (
-        len(names) == width - 1
-    ):  # R's write.table has no header for its row names; a trailing separator has none
+    if len(names) == width - 1:  # R's write.table has no header for its row names; a trailing separator has none
         trailing = not any(row.cells[-1] for row in rows if len(row.cells) == width)
         names.insert(len(names) if trailing else 0, "")
     names = (names + [""] * width)[:width]
     named = {*real_names, *(name.rpartition("_")[2] for name in names)}
-    gaps = [gap for gap in _GAPS if gap not in named]
+    gaps = [gap for gap in GAPS if gap not in named]
     body = _parse(path, text[header.end if header else first.start :], separator, width, gaps)
     if header and len(body[0]):  # files that were joined end to end repeat their header
         repeats = [pc.equal(cells, name) for cells, name in zip(body, names, strict=True) if name][:3]
@@ -148,7 +144,7 @@ class _Row:
 
 def _sniff(sample: str) -> tuple[str, list[_Row], int]:
     """The separator that gives most rows one width, the first rows, and that width."""
-    candidates = []
+    candidates: list[tuple[bool, int, int, str, list[_Row], int]] = []
     for separator in _SEPARATORS:
         rows = _first_rows(sample, separator)
         widths = Counter(len(row.cells) for row in reversed(rows) if len(row.cells) > 1)
@@ -175,7 +171,7 @@ def _parse(path: Path, text: str, separator: str, width: int, gaps: list[str]) -
     names, ragged = [str(index) for index in range(width)], []
 
     def on_ragged(row: Any) -> str:
-        if not row.text.strip(separator + ' \t"\x1a') or row.text.startswith("#"):
+        if not row.text.strip(separator + ' \t"\x1a') or row.text.startswith(("#", "```")):
             return "skip"
         ragged.append(row)
         return "error"
@@ -186,7 +182,7 @@ def _parse(path: Path, text: str, separator: str, width: int, gaps: list[str]) -
         table = pyarrow.csv.read_csv(
             pa.BufferReader(text.encode(errors="replace") or b"\n"),
             pyarrow.csv.ReadOptions(column_names=names, block_size=2**24, use_threads=False),
-            pyarrow.csv.ParseOptions(separator, newlines_in_values=True, invalid_row_handler=on_ragged),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()),
                 null_values=gaps,
@@ -217,7 +213,7 @@ def _to_numbers(cells: pa.Array) -> NDArray[np.float64] | None:
     except pa.ArrowInvalid:
         pass
     cells = pc.utf8_trim_whitespace(cells)
-    cells = pc.if_else(pc.is_in(cells, pa.array(["", *_GAPS], cells.type)), None, cells)
+    cells = pc.if_else(pc.is_in(cells, pa.array(["", *GAPS], cells.type)), None, cells)
     scale = np.where(pc.fill_null(pc.ends_with(cells, "%"), False), 0.01, 1)
     cells = pc.replace_substring(pc.replace_substring(pc.utf8_rtrim(cells, "% \xa0"), ",", "."), "−", "-")
     try:

@@ -18,14 +18,10 @@ def to_grayscale(images: Any) -> NDArray[Any]:
     """
     rgb = np.asarray(images)
     if rgb.ndim < 3 or rgb.shape[-1] not in (1, 3) or rgb.dtype.kind not in "uif":
-        raise InputError(
-            f"Images must be numbers of shape (..., height, width, 3); got {rgb.dtype} {rgb.shape}."
-        )
+        raise InputError(f"Images must be numbers of shape (..., height, width, 3); got {rgb.dtype} {rgb.shape}.")
     if rgb.shape[-1] == 1 or not rgb.size:
         return rgb[..., :1]
-    rows = np.ascontiguousarray(rgb, None if rgb.dtype == np.uint8 else np.float32).reshape(
-        -1, *rgb.shape[-2:]
-    )
+    rows = np.ascontiguousarray(rgb, None if rgb.dtype == np.uint8 else np.float32).reshape(-1, *rgb.shape[-2:])
     return np.asarray(cv2.cvtColor(rows, cv2.COLOR_RGB2GRAY)).reshape(*rgb.shape[:-1], 1)
 
 
@@ -42,12 +38,8 @@ def one_hot(labels: Any, classes: int | Sequence[Any] | None = None) -> NDArray[
     column = np.asarray(labels)
     if column.ndim == 0 or column.size != len(column):
         raise InputError(f"Labels must have the shape (n,) or (n, 1); got {column.shape}.")
-    categories: Any = "auto"
-    if classes is not None:
-        # Labels that are numbers stand for positions in a list of names, as `load_data` returns them.
-        numbered = isinstance(classes, int) or (column.dtype.kind in "iu" and isinstance(classes[0], str))
-        categories = [
-            list(range(classes if isinstance(classes, int) else len(classes)) if numbered else classes)
-        ]
+    categories: Any = "auto" if classes is None else [list(range(classes) if isinstance(classes, int) else classes)]
+    if categories != "auto" and column.dtype.kind in "iu" and isinstance(categories[0][0], str):
+        categories = [list(range(len(categories[0])))]  # positions in a list of names, as `load_data` gives them
     encoder = OneHotEncoder(categories=categories, sparse_output=False, dtype=np.float32)
     return encoder.fit_transform(column.reshape(-1, 1))

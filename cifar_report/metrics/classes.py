@@ -26,9 +26,7 @@ def _dictionary_key(text: str) -> tuple[str, str, str]:
     accented = unicodedata.normalize("NFD", text)
     folded = accented.casefold()
     bare = (c for c in folded if not unicodedata.combining(c))
-    ranks = (
-        folded if folded.isalnum() else "".join(c if c.isalnum() else _SIGNS.get(c, "/" + c) for c in bare)
-    )
+    ranks = folded if folded.isalnum() else "".join(c if c.isalnum() else _SIGNS.get(c, "/" + c) for c in bare)
     return ranks, folded, accented.swapcase()
 
 
@@ -61,9 +59,7 @@ def check_class_count(count: int) -> None:
 
 def position_of(label: Any, classes: Sequence[Any], argument: str) -> int:
     if label not in classes:
-        raise InputError(
-            f"{argument} names {plain(label)!r}, which is not a class. Classes: {quote(classes)}."
-        )
+        raise InputError(f"{argument} names {plain(label)!r}, which is not a class. Classes: {quote(classes)}.")
     return classes.index(label)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from html import escape
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from cifar_report.metrics.printout import caret_text
 from cifar_report.metrics.statistics import Floats, Outcomes
 from cifar_report.metrics.tabulate import check_listed, realign, tabulate
 
-Prevalence = float | Mapping[Any, float] | pd.Series | None
+Prevalence: TypeAlias = float | Mapping[Any, float] | pd.Series | None
 
 _OVERALL = pd.Index(statistics.OVERALL)
 _BY_CLASS = pd.Index(statistics.BY_CLASS)
@@ -46,12 +46,8 @@ def confusion_matrix(
     0.75
     """
     if (y_true is None) == (reference is None) or (y_pred is None) == (data is None):
-        raise InputError(
-            "Give the truth once (y_true or reference=) and the predictions once (y_pred or data=)."
-        )
-    counts, classes = tabulate(
-        reference if y_true is None else y_true, data if y_pred is None else y_pred, labels
-    )
+        raise InputError("Give the truth once (y_true or reference=) and the predictions once (y_pred or data=).")
+    counts, classes = tabulate(reference if y_true is None else y_true, data if y_pred is None else y_pred, labels)
     return ConfusionMatrix(counts, classes, positive, prevalence, mode)
 
 
@@ -103,9 +99,7 @@ class ConfusionMatrix:
         else:
             classes = class_list(range(len(table)) if labels is None else labels)
         if table.shape != (len(classes),) * 2:
-            raise InputError(
-                f"counts has shape {table.shape}, but {len(classes)} classes need a square of that side."
-            )
+            raise InputError(f"counts has shape {table.shape}, but {len(classes)} classes need a square of that side.")
         exact = table if (table % 1).any() else table.astype(np.int64)
         return cls(exact if rows == "predicted" else exact.T, classes, positive, prevalence, mode)
 
@@ -187,9 +181,7 @@ class ConfusionMatrix:
             classes = sort_labels(classes)
         positives = {part._chosen_positive for part in (self, other)} - {None}
         if len(positives) > 1 or self._prevalence_by_name() != other._prevalence_by_name():
-            raise InputError(
-                "These matrices differ in positive= or prevalence=. Give both the same to add them."
-            )
+            raise InputError("These matrices differ in positive= or prevalence=. Give both the same to add them.")
         first, second = (realign(part.counts, part.labels, part.labels, classes) for part in (self, other))
         positive = positives.pop() if positives else None
         return ConfusionMatrix(first + second, classes, positive, self._given_prevalence, self.mode)
@@ -206,16 +198,11 @@ class ConfusionMatrix:
     def __repr__(self) -> str:
         if len(self.labels) <= 30:
             return self.to_text()
-        return (
-            f"<ConfusionMatrix: {len(self.labels)} classes, {self.n:,} items; print() it for all statistics>"
-        )
+        return f"<ConfusionMatrix: {len(self.labels)} classes, {self.n:,} items; print() it for all statistics>"
 
     def _repr_html_(self) -> str:
         tables = (self.table, self.overall.to_frame("Overall").T, self.by_class)
-        html = [
-            table.to_html(max_rows=30, max_cols=30, float_format="{:.4g}".format, border=0)
-            for table in tables
-        ]
+        html = [table.to_html(max_rows=30, max_cols=30, float_format="{:.4g}".format, border=0) for table in tables]
         positive = "" if self.positive is None else f"<p>Positive class: {escape(str(self.positive))}</p>"
         return "".join(html) + positive
 

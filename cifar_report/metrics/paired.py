@@ -21,9 +21,7 @@ class PairedTest:
 
     @property
     def p_value(self) -> float:
-        return min(
-            1.0, 2 * float(special.bdtr(min(self.only_a, self.only_b), self.only_a + self.only_b, 0.5))
-        )
+        return min(1.0, 2 * float(special.bdtr(min(self.only_a, self.only_b), self.only_a + self.only_b, 0.5)))
 
     @property
     def difference(self) -> float:
@@ -49,9 +47,7 @@ def mcnemar_test(a_right: Any, b_right: Any, *, level: float = 0.95) -> PairedTe
     """
     a, b = np.asarray(a_right), np.asarray(b_right)
     if a.dtype != bool or b.dtype != bool or a.shape != b.shape or a.ndim != 1 or not len(a):
-        raise InputError(
-            "Give two equally long lists of booleans, such as predicted == actual for each model."
-        )
+        raise InputError("Give two equally long lists of booleans, such as predicted == actual for each model.")
     return PairedTest(int(np.count_nonzero(a & ~b)), int(np.count_nonzero(b & ~a)), len(a), level)
 
 

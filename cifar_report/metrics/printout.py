@@ -64,10 +64,7 @@ def _count_lines(counts: NDArray[Any], names: list[str], width: int) -> list[str
     else:
         texts = [str(count).rjust(len(str(max(distinct)))) for count in distinct]
     text_of = dict(zip(distinct, texts, strict=True))
-    columns = [
-        [name, *map(text_of.__getitem__, column)]
-        for name, column in zip(names, counts.T.tolist(), strict=True)
-    ]
+    columns = [[name, *map(text_of.__getitem__, column)] for name, column in zip(names, counts.T.tolist(), strict=True)]
     indent = " " * max(2, 10 - max(map(display_width, names)))
     return wrap_columns(["Prediction", *(indent + name for name in names)], columns, width, title="Reference")
 
@@ -113,8 +110,6 @@ def _class_columns(counts: NDArray[Any], by_class: pd.DataFrame) -> list[list[st
             "Detection Prevalence": True,
         }
         has_gaps = any(map(math.isnan, values))
-        missing = (
-            ["NaN" if zero_over_zero.get(name) else "NA" for name in by_class.columns] if has_gaps else None
-        )
+        missing = ["NaN" if zero_over_zero.get(name) else "NA" for name in by_class.columns] if has_gaps else None
         columns.append(format_group(values, missing=missing))
     return columns

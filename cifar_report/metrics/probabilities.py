@@ -69,18 +69,14 @@ def calibration_error(
     return float(np.average((curve["confidence"] - curve["accuracy"]).abs(), weights=curve["count"]))
 
 
-def coverage_curve(
-    y_true: Any, probabilities: Any, *, labels: Labels = None, positive: Any = None
-) -> pd.DataFrame:
+def coverage_curve(y_true: Any, probabilities: Any, *, labels: Labels = None, positive: Any = None) -> pd.DataFrame:
     """For each threshold, the share of items at least that confident, and the accuracy on them."""
     confidence, right = _top_choice(match_probabilities(y_true, probabilities, labels, positive))
     order = np.argsort(-confidence)
     confidence = confidence[order]
     kept = np.append(np.flatnonzero(np.diff(confidence)) + 1, len(order))  # ties stand or fall together
     accuracy = np.cumsum(right[order])[kept - 1] / kept
-    return pd.DataFrame(
-        {"threshold": confidence[kept - 1], "coverage": kept / len(order), "accuracy": accuracy}
-    )
+    return pd.DataFrame({"threshold": confidence[kept - 1], "coverage": kept / len(order), "accuracy": accuracy})
 
 
 def _of_true_class(scored: Scored) -> NDArray[np.float64]:

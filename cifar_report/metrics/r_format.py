@@ -47,7 +47,7 @@ def format_rounded(value: float, missing: str) -> str:
 
 def format_p_values(values: Sequence[float]) -> list[str]:
     """R's format.pval()."""
-    texts = {}
+    texts: dict[float, str] = {}
     for low, high in ((1e-4, math.inf), (_EPSILON, 1e-4)):
         group = [value for value in values if low <= value < high]
         # On an exact rounding tie such as 22/64, R's own error decides, and it mostly falls short.
@@ -71,9 +71,7 @@ def wrap_columns(
         if used + column_width + 1 >= width:
             blocks.append([labels])
             used = label_width
-        blocks[-1].append(
-            [pad_left(column[0], column_width), *(cell.rjust(column_width) for cell in column[1:])]
-        )
+        blocks[-1].append([pad_left(column[0], column_width), *(cell.rjust(column_width) for cell in column[1:])])
         used += column_width + 1
     heading = [] if title is None else [" " * label_width + title]
     return [line for block in blocks for line in (*heading, *map(" ".join, zip(*block, strict=True)))]

@@ -30,18 +30,14 @@ def auc(y_true: Any, scores: Any, *, positive: Any = None, labels: Labels = None
     scored = match_scores(y_true, scores, labels, positive)
     if positive is not None:
         return pd.Series(_areas(*_sorted_groups(scored, positive)), _AREAS, name=positive)
-    return pd.DataFrame(
-        [_areas(*_sorted_groups(scored, name)) for name in scored.classes], scored.classes, _AREAS
-    )
+    return pd.DataFrame([_areas(*_sorted_groups(scored, name)) for name in scored.classes], scored.classes, _AREAS)
 
 
 def roc_curve(y_true: Any, scores: Any, *, positive: Any, labels: Labels = None) -> pd.DataFrame:
     """Sensitivity and specificity when scores from each threshold up count as `positive`."""
     thresholds, tp, fp = _counts_by_threshold(match_scores(y_true, scores, labels, positive), positive)
     with np.errstate(invalid="ignore"):
-        return pd.DataFrame(
-            {"threshold": thresholds, "sensitivity": tp / tp[-1], "specificity": 1 - fp / fp[-1]}
-        )
+        return pd.DataFrame({"threshold": thresholds, "sensitivity": tp / tp[-1], "specificity": 1 - fp / fp[-1]})
 
 
 def precision_recall_curve(y_true: Any, scores: Any, *, positive: Any, labels: Labels = None) -> pd.DataFrame:

@@ -59,23 +59,17 @@ def specificity(
     return _by_class("Specificity", y_true, y_pred, labels, positive, average)
 
 
-def precision(
-    y_true: Any, y_pred: Any, *, labels: Labels = None, positive: Any = None, average: Average = None
-) -> Any:
+def precision(y_true: Any, y_pred: Any, *, labels: Labels = None, positive: Any = None, average: Average = None) -> Any:
     """TP / (TP + FP)."""
     return _by_class("Precision", y_true, y_pred, labels, positive, average)
 
 
-def recall(
-    y_true: Any, y_pred: Any, *, labels: Labels = None, positive: Any = None, average: Average = None
-) -> Any:
+def recall(y_true: Any, y_pred: Any, *, labels: Labels = None, positive: Any = None, average: Average = None) -> Any:
     """Sensitivity by its other name."""
     return _by_class("Recall", y_true, y_pred, labels, positive, average)
 
 
-def f1(
-    y_true: Any, y_pred: Any, *, labels: Labels = None, positive: Any = None, average: Average = None
-) -> Any:
+def f1(y_true: Any, y_pred: Any, *, labels: Labels = None, positive: Any = None, average: Average = None) -> Any:
     """The harmonic mean of precision and recall. In averages, a class with only mistakes counts as 0."""
     return _by_class("F1", y_true, y_pred, labels, positive, average)
 

@@ -41,13 +41,11 @@ def match_scores(y_true: Any, scores: Any, labels: Iterable[Any] | None, positiv
     truth = encode(y_true, "y_true", None if single and labels is None else classes)
     check_lengths(len(truth.codes), len(matrix), "the scores")
     occurs = np.bincount(truth.codes.astype(np.intp) + 1, minlength=len(truth.values) + 1)[1:]
-    found = [truth.values[index] for index in np.flatnonzero(occurs)]
+    found = [truth.values[index] for index in np.flatnonzero(occurs).tolist()]
     if single:
         kind_of(found, "y_true")
         if positive is None:
-            raise InputError(
-                f"With one score an item, say whose it is: positive= one of {quote(sort_labels(found))}."
-            )
+            raise InputError(f"With one score an item, say whose it is: positive= one of {quote(sort_labels(found))}.")
         position_of(positive, list(truth.values) if truth.declared else found, "positive")
         column_of = np.array([value == positive for value in truth.values], np.intp)
         matrix, classes = np.column_stack([1 - matrix, matrix]), [None, positive]
@@ -56,9 +54,7 @@ def match_scores(y_true: Any, scores: Any, labels: Iterable[Any] | None, positiv
             classes = list(range(matrix.shape[1]))
             check_positions(found, len(classes))
         if len(classes) != matrix.shape[1]:
-            raise InputError(
-                f"The scores have {matrix.shape[1]} columns, but labels= names {len(classes)} classes."
-            )
+            raise InputError(f"The scores have {matrix.shape[1]} columns, but labels= names {len(classes)} classes.")
         check_listed(found, classes, "y_true")
         column_of = positions(truth.values, classes)
     actual = np.append(column_of, -1)[truth.codes]
@@ -73,9 +69,7 @@ def match_scores(y_true: Any, scores: Any, labels: Iterable[Any] | None, positiv
     return Scored(actual, matrix, classes)
 
 
-def match_probabilities(
-    y_true: Any, scores: Any, labels: Iterable[Any] | None, positive: Any = None
-) -> Scored:
+def match_probabilities(y_true: Any, scores: Any, labels: Iterable[Any] | None, positive: Any = None) -> Scored:
     scored = match_scores(y_true, scores, labels, positive)
     if not are_probabilities(scored.scores):
         raise InputError(

@@ -33,9 +33,7 @@ def tabulate(y_true: Any, y_pred: Any, labels: Iterable[Any] | None) -> tuple[ND
     return realign(counts, predicted.values, actual.values, classes), classes
 
 
-def realign(
-    counts: NDArray[Any], rows: Sequence[Any], columns: Sequence[Any], classes: list[Any]
-) -> NDArray[Any]:
+def realign(counts: NDArray[Any], rows: Sequence[Any], columns: Sequence[Any], classes: list[Any]) -> NDArray[Any]:
     """Put a table's rows and columns in the order of `classes`, with zeros for those it lacks."""
     for axis, names in enumerate((rows, columns)):
         if list(names) != classes:
@@ -98,9 +96,7 @@ def _occurring(values: Sequence[Any], totals: NDArray[np.int64]) -> list[Any]:
     return [values[index] for index in np.flatnonzero(totals).tolist()]
 
 
-def _find_classes(
-    actual: Coded, in_truth: list[Any], predicted: Coded, in_predictions: list[Any]
-) -> list[Any]:
+def _find_classes(actual: Coded, in_truth: list[Any], predicted: Coded, in_predictions: list[Any]) -> list[Any]:
     reference = list(actual.values) if actual.declared else in_truth
     if predicted.by_position:
         check_positions(in_truth, len(predicted.values))

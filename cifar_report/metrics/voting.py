@@ -32,7 +32,5 @@ def accuracy_by_size(members: Sequence[Answers], actual: NDArray[Any], method: M
         subsets: list[Any] = [random.permutation(count)[:size] for _ in range(_MOST_SUBSETS)]
         if size == 1 or comb(count, size) <= _MOST_SUBSETS:
             subsets = list(combinations(range(count), size))
-        curve.append(
-            [float((combine([members[i] for i in subset], method)[0] == actual).mean()) for subset in subsets]
-        )
+        curve.append([float((combine([members[i] for i in subset], method)[0] == actual).mean()) for subset in subsets])
     return curve

@@ -38,17 +38,13 @@ class Chart(NamedTuple):
 
 def draw_charts(run: Run, matrix: metrics.ConfusionMatrix) -> dict[str, Chart]:
     with style.report_style():
-        return {
-            name: Chart(style.to_svg(axes), description) for name, axes, description in _charts(run, matrix)
-        }
+        return {name: Chart(style.to_svg(axes), description) for name, axes, description in _charts(run, matrix)}
 
 
 def _charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Axes, str]]:
     margin = 0.4 + room_for([short(name) for name in run.classes]) if len(run.classes) <= 40 else 0.8
     side = min(7.5, 4.2 + 0.08 * len(run.classes))
-    heatmap = new_axes(
-        side + margin * 0.8, width=side + margin + 0.2, left=margin, bottom=margin * 0.8 + 0.1, top=0.1
-    )
+    heatmap = new_axes(side + margin * 0.8, width=side + margin + 0.2, left=margin, bottom=margin * 0.8 + 0.1, top=0.1)
     yield "confusion", plots.plot_confusion(matrix, heatmap), "Heatmap of actual against predicted classes"
     yield (
         "sensitivity-specificity",
@@ -83,9 +79,7 @@ def class_rows(names: list[str], least_height: float = 1.9) -> Axes:
 
 
 def _rates(matrix: metrics.ConfusionMatrix) -> Axes:
-    table = (
-        matrix.by_class.join(matrix.intervals()).sort_values("Sensitivity", kind="stable").head(MOST_CLASSES)
-    )
+    table = matrix.by_class.join(matrix.intervals()).sort_values("Sensitivity", kind="stable").head(MOST_CLASSES)
     axes = class_rows(list(table.index))
     for name, colour, marker, offset in (
         ("Sensitivity", BLUE, "o", -0.13),
@@ -178,9 +172,7 @@ def _confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes
 
     areas = pd.DataFrame(run.metrics["probabilities"]["by_class"], dtype=float).T.reset_index(drop=True)
     weakest = [
-        int(c)
-        for c in areas["AUC"].dropna().sort_values(kind="stable").index[:MOST_CLASSES]
-        if (actual == c).any()
+        int(c) for c in areas["AUC"].dropna().sort_values(kind="stable").index[:MOST_CLASSES] if (actual == c).any()
     ]
     roc, precise = _unit_axes("1 − specificity", "Sensitivity"), _unit_axes("Recall", "Precision")
     for rank, column in enumerate(weakest):
@@ -196,9 +188,7 @@ def _confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes
         is_class, scores = actual == column, probabilities[:, column]
         curve = _thinned(metrics.roc_curve(is_class, scores, positive=True), "specificity", "sensitivity")
         roc.plot(1 - curve["specificity"], curve["sensitivity"], **look)
-        curve = _thinned(
-            metrics.precision_recall_curve(is_class, scores, positive=True), "recall", "precision"
-        )
+        curve = _thinned(metrics.precision_recall_curve(is_class, scores, positive=True), "recall", "precision")
         precise.plot(
             [0, *curve["recall"]],
             [curve["precision"].iloc[0], *curve["precision"]],
@@ -246,9 +236,7 @@ def _image_grids(run: Run) -> Iterator[tuple[str, Axes, str]]:
             "Training images",
         )
         if gray:
-            axes = plots.plot_samples(
-                to_grayscale(images.train), images.train_labels, run.classes, sheet(4.7)
-            )
+            axes = plots.plot_samples(to_grayscale(images.train), images.train_labels, run.classes, sheet(4.7))
             yield "samples-gray", axes, "Training images in gray"
     if images.features is not None:
         axes = new_axes(2.9, left=0.2, bottom=0.1, top=0.1)
@@ -278,9 +266,7 @@ def _unit_axes(x_label: str, y_label: str) -> Axes:
 
 
 def _line(axes: Axes, x: Any, y: Any, **look: Any) -> None:
-    seaborn.lineplot(
-        x=np.asarray(x), y=np.asarray(y), ax=axes, estimator=None, sort=False, legend=False, **look
-    )
+    seaborn.lineplot(x=np.asarray(x), y=np.asarray(y), ax=axes, estimator=None, sort=False, legend=False, **look)
 
 
 def _thinned(curve: pd.DataFrame, x: str, y: str) -> pd.DataFrame:

@@ -27,14 +27,10 @@ _EXAMPLES = 14
 def render_comparison(comparison: Comparison, title: str, images: Images | None) -> dict[str, bytes]:
     table, shown = comparison.table, comparison.ranking[:_MOST_RUNS]
     with style.report_style():
-        drawn = {
-            name: (style.to_svg(axes), description) for name, axes, description in _charts(comparison, table)
-        }
+        drawn = {name: (style.to_svg(axes), description) for name, axes, description in _charts(comparison, table)}
     sensitivity = pd.DataFrame(
         {
-            comparison.names[i]: {
-                c: v["Sensitivity"] for c, v in comparison.runs[i].metrics["by_class"].items()
-            }
+            comparison.names[i]: {c: v["Sensitivity"] for c, v in comparison.runs[i].metrics["by_class"].items()}
             for i in comparison.ranking
         },
         index=comparison.runs[0].classes,
@@ -53,9 +49,7 @@ def render_comparison(comparison: Comparison, title: str, images: Images | None)
         ranking=table.to_dict("records"),
         shown=shown,
         groups=None if comparison.groups is None else comparison.groups.to_dict("records"),
-        sensitivity=list(
-            zip(sensitivity.index, sensitivity.to_numpy()[:, :_MOST_RUNS].tolist(), strict=True)
-        ),
+        sensitivity=list(zip(sensitivity.index, sensitivity.to_numpy()[:, :_MOST_RUNS].tolist(), strict=True)),
         settings=_differing_settings(comparison, shown),
         disagreements=disagreements,
         sheets=sheets,
@@ -67,9 +61,7 @@ def render_comparison(comparison: Comparison, title: str, images: Images | None)
 
 def _charts(comparison: Comparison, table: pd.DataFrame) -> Iterator[tuple[str, Axes, str]]:
     top = table.head(MOST_CLASSES)
-    axes = class_rows(
-        [f"{rank}. {name}" for rank, name in enumerate(top["run"], 1)], least_height=style.HEIGHT
-    )
+    axes = class_rows([f"{rank}. {name}" for rank, name in enumerate(top["run"], 1)], least_height=style.HEIGHT)
     axes.hlines(top.index, top["lower"], top["upper"], BLUE)
     seaborn.scatterplot(x=top["accuracy"].to_numpy(), y=top.index, ax=axes, color=BLUE, linewidth=0)
     axes.set_xlabel("Test accuracy")
@@ -114,8 +106,7 @@ def _charts(comparison: Comparison, table: pd.DataFrame) -> Iterator[tuple[str, 
 def _differing_settings(comparison: Comparison, shown: list[int]) -> list[tuple[str, list[str]]]:
     settings = [flattened(comparison.runs[index].info.settings) for index in shown]
     rows = [
-        (name, [each.get(name) or "–" for each in settings])
-        for name in {name: 0 for each in settings for name in each}
+        (name, [each.get(name) or "–" for each in settings]) for name in {name: 0 for each in settings for name in each}
     ]
     return [(name, values) for name, values in rows if len(set(values)) > 1]
 
@@ -141,9 +132,7 @@ def _disagreements(comparison: Comparison, images: Images | None) -> tuple[list[
                     rows[np.lexsort((-sure[rows], stored[rows] < 0))][:_EXAMPLES],
                 )
             )
-    pictured = [
-        row for row in dict.fromkeys(row for side in sides for row in side[4].tolist()) if stored[row] >= 0
-    ]
+    pictured = [row for row in dict.fromkeys(row for side in sides for row in side[4].tolist()) if stored[row] >= 0]
     sheets = Sheets() if images is None else pack(images.test, stored[pictured])
     number = {row: place for place, row in enumerate(pictured[: sheets.count])}
     return [

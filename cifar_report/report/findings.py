@@ -51,13 +51,9 @@ def _chance(run: Run) -> Iterator[Finding]:
         null, n = run.metrics["overall"]["AccuracyNull"], run.metrics["n"]
         evidence = f"It gets {run.accuracy:.1%} of {n:,} items right; always naming the largest class gets {null:.1%}."
         if run.metrics["overall"]["Kappa"] and run.metrics["overall"]["Kappa"] > 0.4:
-            advice = (
-                "Add test items, above all of the smaller classes: these are too few to show a difference."
-            )
+            advice = "Add test items, above all of the smaller classes: these are too few to show a difference."
         elif run.info.training:
-            advice = (
-                "Check that the labels belong to the images, then train with more images or more --epochs."
-            )
+            advice = "Check that the labels belong to the images, then train with more images or more --epochs."
         else:
             advice = "Check that the rows line up, and that the score columns are in the order of --classes."
         yield Finding("chance", "alarm", "This model is no better than chance", evidence, advice, "confusion")
@@ -79,9 +75,7 @@ def _duplicates(run: Run) -> Iterator[Finding]:
 def _overfitting(run: Run) -> Iterator[Finding]:
     if training := run.info.training:
         seen, unseen = training.train_accuracy, run.accuracy
-        error = np.sqrt(
-            seen * (1 - seen) / training.train_accuracy_items + unseen * (1 - unseen) / run.metrics["n"]
-        )
+        error = np.sqrt(seen * (1 - seen) / training.train_accuracy_items + unseen * (1 - unseen) / run.metrics["n"])
         if seen - unseen >= max(0.1, 2 * error):
             advice = "Add training images"
             if not run.info.settings.get("augmentation", {}).get("shift"):
@@ -148,9 +142,7 @@ def _imbalance(run: Run) -> Iterator[Finding]:
 
 def _small_classes(run: Run) -> Iterator[Finding]:
     counts = run.info.data.counts["test"]
-    if small := sorted(
-        (count, name) for count, name in zip(counts, run.classes, strict=True) if count < FEW_ITEMS
-    ):
+    if small := sorted((count, name) for count, name in zip(counts, run.classes, strict=True) if count < FEW_ITEMS):
         yield Finding(
             "small-classes",
             "note",
@@ -166,9 +158,7 @@ def _small_classes(run: Run) -> Iterator[Finding]:
 def _broken(run: Run) -> Iterator[Finding]:
     if broken := run.info.data.broken:
         evidence = f"{_listed(name for name, _ in broken)}."
-        yield Finding(
-            "broken", "note", "Some files could not be read", evidence, "Replace or remove them.", "data"
-        )
+        yield Finding("broken", "note", "Some files could not be read", evidence, "Replace or remove them.", "data")
 
 
 def _few_images(run: Run) -> Iterator[Finding]:
@@ -188,9 +178,7 @@ def _weak_classes(run: Run, matrix: ConfusionMatrix) -> Iterator[Finding]:
     right, totals = matrix.counts.diagonal(), matrix.counts.sum(axis=0)
     rates = right / np.maximum(totals, 1)
     by_luck = special.bdtr(right, totals, run.accuracy) * len(totals)
-    weak = [
-        c for c in np.argsort(rates, kind="stable") if by_luck[c] < _LUCK and rates[c] <= run.accuracy - 0.05
-    ]
+    weak = [c for c in np.argsort(rates, kind="stable") if by_luck[c] < _LUCK and rates[c] <= run.accuracy - 0.05]
     if weak:
         yield Finding(
             "weak-classes",

@@ -13,18 +13,14 @@ MOST_ITEMS = 100_000
 _MOST_ID_BYTES = 3_000_000
 
 
-def card_of(
-    test: Predictions, classes: list[str], row: int, picture: Any, *, hidden: bool = False
-) -> dict[str, Any]:
+def card_of(test: Predictions, classes: list[str], row: int, picture: Any, *, hidden: bool = False) -> dict[str, Any]:
     return {
         "id": test.ids[row],
         "label": int(test.actual[row]),
         "actual": classes[test.actual[row]],
         "predicted": classes[test.predicted[row]],
         "right": test.actual[row] == test.predicted[row],
-        "confidence": None
-        if test.probabilities is None
-        else float(test.probabilities[row, test.predicted[row]]),
+        "confidence": None if test.probabilities is None else float(test.probabilities[row, test.predicted[row]]),
         "picture": picture,
         "hidden": hidden,
     }
@@ -34,9 +30,7 @@ class Items:
     def __init__(self, run: Run) -> None:
         self._run, self.selection = run, Selection(run.test, len(run.classes))
         ranked = self.selection.ranked
-        id_bytes = np.cumsum(
-            [len(name.encode(errors="replace")) for name in run.test.ids[ranked[:MOST_ITEMS]]]
-        )
+        id_bytes = np.cumsum([len(name.encode(errors="replace")) for name in run.test.ids[ranked[:MOST_ITEMS]]])
         self.listed = np.sort(ranked[: max(1, int(np.searchsorted(id_bytes, _MOST_ID_BYTES)))])
         self._picture = np.full(len(ranked), -1)
         self.sheets = Sheets()
@@ -76,8 +70,7 @@ class Items:
             "ids": test.ids[rows].tolist(),
             "cells": self.selection.cells[rows].tolist(),
             "pictures": {
-                int(place): int(self._picture[rows[place]])
-                for place in np.flatnonzero(self._picture[rows] >= 0)
+                int(place): int(self._picture[rows[place]]) for place in np.flatnonzero(self._picture[rows] >= 0)
             },
             "columns": self.sheets.columns,
         }

@@ -44,9 +44,7 @@ def render_report(run: Run) -> dict[str, bytes]:
         samples=_samples(run),
         coverage=_coverage(run),
         settings=flattened(run.info.settings),
-        chart=lambda name: (
-            style.inline(drawn[name].svg, name, drawn[name].description) if name in drawn else None
-        ),
+        chart=lambda name: style.inline(drawn[name].svg, name, drawn[name].description) if name in drawn else None,
         downloads={name: csv_uri(table) for name, table in _tables(run, matrix, square=small).items()},
         limits={
             "cell": items.IMAGES_A_CELL,
@@ -109,9 +107,7 @@ def _samples(run: Run) -> dict[str, list[tuple[str, str]]]:
         grids["gray"] = to_grayscale(run.images.train)
     names = [run.classes[label] for label in run.images.train_labels]
     return {
-        kind: list(zip(map(image_uri, grid), names, strict=True))
-        for kind, grid in grids.items()
-        if grid is not None
+        kind: list(zip(map(image_uri, grid), names, strict=True)) for kind, grid in grids.items() if grid is not None
     }
 
 
@@ -133,9 +129,7 @@ def _tables(run: Run, matrix: metrics.ConfusionMatrix, *, square: bool) -> dict[
         "class-counts": pd.DataFrame({"class": run.classes, **run.info.data.counts}),
     }
     if square:
-        tables["confusion-matrix"] = matrix.table.T.reset_index(
-            names="Actual / Predicted", allow_duplicates=True
-        )
+        tables["confusion-matrix"] = matrix.table.T.reset_index(names="Actual / Predicted", allow_duplicates=True)
     if run.history is not None:
         tables["history"] = run.history
     if run.info.training:

@@ -48,9 +48,7 @@ def plot_confusion(matrix: ConfusionMatrix, ax: Axes | None = None, *, normalize
         )
         ax.set_yticks(ticks, names, parse_math=False)
     else:  # a square root, so that a few mistakes still show beside a full diagonal
-        ax.imshow(
-            np.sqrt(values), seaborn.color_palette("Blues", as_cmap=True), interpolation="none", aspect="auto"
-        )
+        ax.imshow(np.sqrt(values), seaborn.color_palette("Blues", as_cmap=True), interpolation="none", aspect="auto")
         ax.grid(False)
     ax.set(xlabel="Predicted class", ylabel="Actual class")
     return ax
@@ -74,9 +72,7 @@ def plot_history(
         ]
     metric = metric or "loss"
     if metric not in table:
-        raise InputError(
-            f"The history has no {metric!r}. It has: {', '.join(map(str, table.columns)) or 'nothing'}."
-        )
+        raise InputError(f"The history has no {metric!r}. It has: {', '.join(map(str, table.columns)) or 'nothing'}.")
     ax = ax or _new_figure(5, 3.6).add_subplot()
     epochs = np.arange(1, len(table) + 1)
     for column, label, colour, marker in (
@@ -114,9 +110,7 @@ def plot_history(
     return ax
 
 
-def plot_samples(
-    images: Any, labels: Any = None, classes: Sequence[Any] | None = None, ax: Axes | None = None
-) -> Axes:
+def plot_samples(images: Any, labels: Any = None, classes: Sequence[Any] | None = None, ax: Axes | None = None) -> Axes:
     """The first 21 images in a 3×7 grid. `classes` names labels that are numbers or one-hot rows."""
     return _grid(images, [""] * _GRID_IMAGES if labels is None else _names(labels, classes), None, ax)
 
@@ -140,8 +134,7 @@ def _names(labels: Any, classes: Sequence[Any] | None) -> list[str]:
     coded = encode(labels[:_GRID_IMAGES], "labels")
     values = [coded.values[code] if code >= 0 else "?" for code in coded.codes]
     return [
-        str(classes[v] if classes is not None and isinstance(v, int) and 0 <= v < len(classes) else v)
-        for v in values
+        str(classes[v] if classes is not None and isinstance(v, int) and 0 <= v < len(classes) else v) for v in values
     ]
 
 
@@ -150,9 +143,7 @@ def _grid(images: Any, captions: list[str], wrong: list[bool] | None, ax: Axes |
     shown = np.asarray(images[:_GRID_IMAGES])
     shown = shown[..., None] if shown.ndim == 3 else shown
     if shown.ndim != 4 or shown.shape[3] not in (1, 3) or not 0 < len(shown) <= len(captions):
-        raise InputError(
-            f"Give images of shape (n, height, width, 1 or 3) and a label for each; got {shown.shape}."
-        )
+        raise InputError(f"Give images of shape (n, height, width, 1 or 3) and a label for each; got {shown.shape}.")
     pixels = np.clip(shown / (255 if shown.dtype == np.uint8 or shown.max() > 1 else 1), 0, 1)
     ax = ax or _new_figure(10, 5.6).add_subplot()
     row_height = 1.15 if wrong is None else 1.3

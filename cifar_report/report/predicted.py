@@ -24,11 +24,7 @@ def render_predicted(
     sheets = pack(thumbnails(rows), np.arange(len(rows))) if thumbnails and len(rows) else Sheets()
     cards = [
         {"id": name, "top": best, "picture": sheets.place(place if place < sheets.count else -1)}
-        for place, (name, best) in enumerate(
-            zip(table["id"].iloc[rows], (top[row] for row in rows), strict=True)
-        )
+        for place, (name, best) in enumerate(zip(table["id"].iloc[rows], (top[row] for row in rows), strict=True))
     ]
     problems = table.loc[table["problem"].notna(), ["id", "problem"]].to_numpy().tolist()
-    return render(
-        "predicted.html", title=title, cards=cards, sheets=sheets, count=len(read), problems=problems
-    )
+    return render("predicted.html", title=title, cards=cards, sheets=sheets, count=len(read), problems=problems)

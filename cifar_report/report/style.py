@@ -94,9 +94,7 @@ def inline(svg: str, name: str, description: str) -> Markup:
     def rewrite(tag: re.Match[str]) -> str:  # only inside tags, so that users' text stays as it is
         text = re.sub(r'^<g id="[^"]*"', "<g", " ".join(tag[0].split()))
         text = re.sub(r'( id="|url\(#|href="#)', rf"\1{name}-", text)
-        return re.sub(
-            r"#[0-9a-f]{6}\b", lambda c: f"var(--{_THEMED[c[0]]})" if c[0] in _THEMED else c[0], text
-        )
+        return re.sub(r"#[0-9a-f]{6}\b", lambda c: f"var(--{_THEMED[c[0]]})" if c[0] in _THEMED else c[0], text)
 
     box = re.search(r'viewBox="[^"]*"', svg)
     assert box is not None

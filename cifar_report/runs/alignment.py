@@ -50,9 +50,7 @@ def align(runs: Sequence[Run], names: Sequence[str]) -> list[Predictions]:
         ):
             if ours != theirs and set(ours) != set(theirs):
                 sides = ((names[0], set(ours) - set(theirs)), (name, set(theirs) - set(ours)))
-                only = [
-                    f"only {side} has {len(own):,} ({quote(sorted(own), 3)})" for side, own in sides if own
-                ]
+                only = [f"only {side} has {len(own):,} ({quote(sorted(own), 3)})" for side, own in sides if own]
                 raise InputError(f"The runs have different {what}: {'; '.join(only)}. {advice}")
         aligned.append(reordered(run.test, run.classes, first.test.ids, first.classes))
         if len(differing := np.flatnonzero(aligned[-1].actual != first.test.actual)):
@@ -71,19 +69,12 @@ def shared_validation(runs: Sequence[Run]) -> list[Predictions] | None:
     shared = set.intersection(*(set(predictions.ids) for predictions in held))
     ids = np.array([item for item in held[0].ids if item in shared], object)
     aligned = [
-        reordered(predictions, run.classes, ids, runs[0].classes)
-        for run, predictions in zip(runs, held, strict=True)
+        reordered(predictions, run.classes, ids, runs[0].classes) for run, predictions in zip(runs, held, strict=True)
     ]
-    return (
-        aligned
-        if shared and all(np.array_equal(each.actual, aligned[0].actual) for each in aligned)
-        else None
-    )
+    return aligned if shared and all(np.array_equal(each.actual, aligned[0].actual) for each in aligned) else None
 
 
-def reordered(
-    predictions: Predictions, own_classes: list[str], ids: NDArray[Any], classes: list[str]
-) -> Predictions:
+def reordered(predictions: Predictions, own_classes: list[str], ids: NDArray[Any], classes: list[str]) -> Predictions:
     rows, new_code = _rows_of(ids, predictions), positions(own_classes, classes).astype(np.int32)
     scores = predictions.probabilities
     scores = None if scores is None else scores[rows][:, positions(classes, own_classes)]

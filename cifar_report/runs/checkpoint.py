@@ -37,9 +37,7 @@ def save_checkpoint(checkpoint: Checkpoint, folder: RunFolder) -> None:
     snapshot = vars(checkpoint.snapshot)
     arrays = {f"{name}_{index}": array for name in _ARRAY_LISTS for index, array in enumerate(snapshot[name])}
     plain = {**vars(checkpoint), "snapshot": {k: v for k, v in snapshot.items() if k not in _ARRAY_LISTS}}
-    np.savez(
-        folder.staging / CHECKPOINT, description=np.frombuffer(msgspec.json.encode(plain), np.uint8), **arrays
-    )
+    np.savez(folder.staging / CHECKPOINT, description=np.frombuffer(msgspec.json.encode(plain), np.uint8), **arrays)
     folder.move_in(CHECKPOINT)
 
 
@@ -49,7 +47,9 @@ def load_checkpoint(folder: RunFolder) -> Checkpoint | None:
     try:
         with np.load(folder.checkpoint, allow_pickle=False) as stored:
             plain = msgspec.json.decode(stored["description"].tobytes())
-            arrays = {name: [stored[key] for key in stored if key.startswith(name)] for name in _ARRAY_LISTS}
+            arrays: dict[str, Any] = {
+                name: [stored[key] for key in stored if key.startswith(name)] for name in _ARRAY_LISTS
+            }
         return Checkpoint(**{**plain, "snapshot": Snapshot(**plain["snapshot"], **arrays)})
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(

@@ -78,9 +78,7 @@ class Comparison:
             )
             seconds = np.nan if run.info.kind == "evaluated" else sum(run.info.seconds.values())
             limits = overall["AccuracyLower"], overall["AccuracyUpper"]
-            rows.append(
-                [self.names[index], run.accuracy, *limits, seconds, *against, self.is_better(best, index)]
-            )
+            rows.append([self.names[index], run.accuracy, *limits, seconds, *against, self.is_better(best, index)])
         against_names = ["difference", "difference_lower", "difference_upper", "p_value", "worse"]
         return pd.DataFrame(rows, columns=["run", "accuracy", "lower", "upper", "seconds", *against_names])
 
@@ -102,9 +100,7 @@ class Comparison:
         return "\n".join([self.table.to_string(index=False), *self.verdicts])
 
     def _repr_html_(self) -> str:
-        return self.table.to_html(index=False, border=0) + "".join(
-            f"<p>{escape(text)}</p>" for text in self.verdicts
-        )
+        return self.table.to_html(index=False, border=0) + "".join(f"<p>{escape(text)}</p>" for text in self.verdicts)
 
 
 def group_by_recipe(runs: Sequence[Run]) -> pd.DataFrame:
@@ -114,9 +110,7 @@ def group_by_recipe(runs: Sequence[Run]) -> pd.DataFrame:
     grouped = defaultdict(list)
     for run, held in zip(runs, validations, strict=True):
         name = f"{run.info.settings['recipe']} in {'gray' if run.info.settings['grayscale'] else 'colour'}"
-        grouped[name].append(
-            ((held.actual == held.predicted).mean(), run.accuracy, sum(run.info.seconds.values()))
-        )
+        grouped[name].append(((held.actual == held.predicted).mean(), run.accuracy, sum(run.info.seconds.values())))
     rows = []
     for name, results in grouped.items():
         table = pd.DataFrame(results)

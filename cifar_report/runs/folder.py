@@ -17,9 +17,9 @@ from cifar_report.errors import InputError
 
 
 class Layout(NamedTuple):
-    """What a kind of output folder may hold. Its index is a JSON file whose "files" lists what we wrote."""
+    """What a kind of output folder may hold. Its listing is a JSON file whose "files" lists what we wrote."""
 
-    index: str
+    listing: str
     entries: tuple[str, ...]
     holds: str
 
@@ -69,15 +69,13 @@ class RunFolder:
         (self.staging / name).replace(self.path / name)
 
     def replace_all(self) -> None:
-        """Swap the old files for the staged ones. The index goes first and comes last, so no mix ever opens."""
-        staged, index = self.staged_files(), self.layout.index
-        if foreign := [
-            name for name in staged if name not in self.replaceable and os.path.lexists(self.path / name)
-        ]:
+        """Swap the old files for the staged ones. The listing goes first and comes last, so no mix ever opens."""
+        staged, listing = self.staged_files(), self.layout.listing
+        if foreign := [name for name in staged if name not in self.replaceable and os.path.lexists(self.path / name)]:
             raise _in_the_way(self.path / foreign[0])
-        for name in sorted(self.replaceable, key=lambda name: name != index):
+        for name in sorted(self.replaceable, key=lambda name: name != listing):
             (self.path / name).unlink(missing_ok=True)
-        for name in sorted(staged, key=lambda name: name == index):
+        for name in sorted(staged, key=lambda name: name == listing):
             self.move_in(name)
         self.replaceable = []
 
@@ -146,22 +144,20 @@ def _unwritable(path: Path, error: OSError) -> InputError:
 
 
 def _in_the_way(path: Path) -> InputError:
-    return InputError(
-        f"{path} is in the way, and this command did not write it. Move it, or choose another --out."
-    )
+    return InputError(f"{path} is in the way, and this command did not write it. Move it, or choose another --out.")
 
 
 def _files_we_wrote(path: Path, layout: Layout) -> list[str]:
-    """The files that the index lists. An index from elsewhere cannot name any outside its layout."""
+    """The files that the listing names. One from elsewhere cannot name any outside its layout."""
     try:
-        listed = [PurePosixPath(name) for name in json.loads((path / layout.index).read_bytes())["files"]]
+        listed = [PurePosixPath(name) for name in json.loads((path / layout.listing).read_bytes())["files"]]
     except (OSError, ValueError, KeyError, TypeError):
         return []
     return [
         str(name)
         for name in listed
         if 0 < len(name.parts) <= 2
-        and name.parts[0] in (layout.index, *layout.entries)
+        and name.parts[0] in (layout.listing, *layout.entries)
         and (path / name).is_file()
         and not (path / name.parts[0]).is_symlink()
     ]
@@ -175,14 +171,12 @@ def _refuse_losses(folder: RunFolder, *, overwrite: bool, resume: bool, inputs: 
                 f"{path} holds an unfinished run. Go on with it by run --resume, "
                 "start again by run --overwrite, or choose another --out."
             )
-        if not (path / layout.index).exists():  # killed while its files were being moved in
+        if not (path / layout.listing).exists():  # killed while its files were being moved in
             ours += [name for name in _RUN_FILES if (path / name).is_file() and resume]
     elif ours and not (overwrite or resume):
-        raise InputError(
-            f"{path} already holds {layout.holds}. Pass --overwrite to replace that, or another --out."
-        )
+        raise InputError(f"{path} already holds {layout.holds}. Pass --overwrite to replace that, or another --out.")
     our_entries = {PurePosixPath(name).parts[0] for name in ours}
-    for entry in (layout.index, *layout.entries):
+    for entry in (layout.listing, *layout.entries):
         found = path / entry
         in_use = any(found.iterdir()) if found.is_dir() and not found.suffix else os.path.lexists(found)
         if in_use and entry not in our_entries:

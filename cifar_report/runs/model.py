@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cifar_report import metrics
+from cifar_report.metrics import ConfusionMatrix, confusion_matrix
 
 FORMAT_VERSION = 1
 
@@ -155,8 +155,8 @@ class Run:
         return pd.concat([table, scores], axis=1)
 
     @property
-    def confusion_matrix(self) -> "metrics.ConfusionMatrix":
-        return metrics.confusion_matrix(
+    def confusion_matrix(self) -> ConfusionMatrix:
+        return confusion_matrix(
             pd.Categorical.from_codes(self.test.actual, self.classes),
             pd.Categorical.from_codes(self.test.predicted, self.classes),
             positive=self.info.positive,

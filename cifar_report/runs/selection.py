@@ -60,9 +60,7 @@ class Selection:
         grids = {}
         for name, rows in orders.items():
             first = sample_rows(actual) if name == "sample" else rows[:GRID]
-            grids[name] = pd.unique(
-                np.concatenate([first, rows[rank_within(actual, rows) < self.each_class]])
-            )
+            grids[name] = pd.unique(np.concatenate([first, rows[rank_within(actual, rows) < self.each_class]]))
         return grids
 
     @cached_property
@@ -85,9 +83,7 @@ class Selection:
         """Confident learning (Northcutt, Jiang and Chuang, 2021): an item may be mislabelled if the model is
         surer of another class than it is, on average, of that class's own items."""
         actual, predicted = self._predictions.actual, self._predictions.predicted
-        totals, counts = (
-            np.bincount(actual, weights, self._class_count) for weights in (self.truth_probability, None)
-        )
+        totals, counts = (np.bincount(actual, weights, self._class_count) for weights in (self.truth_probability, None))
         usual = np.where(counts > 0, totals / np.maximum(counts, 1), np.inf)
         rows = mistakes[self.confidence[mistakes] >= np.maximum(usual[predicted[mistakes]], 0.5)]
         return rows[np.argsort(self.truth_probability[rows], kind="stable")]

@@ -27,8 +27,8 @@ def save_run(run: Run, folder: RunFolder) -> None:
         run.history.to_csv(staging / "history.csv", index=False)
     if run.images is not None:
         np.savez(staging / "images.npz", **_arrays(run.images))
-    run.info.files = sorted([*folder.staged_files(), RUN.index])
-    (staging / RUN.index).write_bytes(to_json(run.info))
+    run.info.files = sorted([*folder.staged_files(), RUN.listing])
+    (staging / RUN.listing).write_bytes(to_json(run.info))
     folder.replace_all()
 
 
@@ -43,8 +43,8 @@ def save_report(run: Run, files: Mapping[str, bytes], folder: RunFolder) -> None
     _stage(ours, folder)
     if not set(ours) <= set(run.info.files):
         run.info.files = sorted({*run.info.files, *ours})
-        (folder.staging / RUN.index).write_bytes(to_json(run.info))
-        folder.move_in(RUN.index)
+        (folder.staging / RUN.listing).write_bytes(to_json(run.info))
+        folder.move_in(RUN.listing)
     for name in ours:
         folder.move_in(name)
 
@@ -52,7 +52,7 @@ def save_report(run: Run, files: Mapping[str, bytes], folder: RunFolder) -> None
 def save_files(files: Mapping[str, bytes], index: dict[str, Any], folder: RunFolder) -> None:
     """Fill a folder that is not a run's."""
     _stage(
-        {**files, folder.layout.index: to_json({**index, "files": sorted([*files, folder.layout.index])})},
+        {**files, folder.layout.listing: to_json({**index, "files": sorted([*files, folder.layout.listing])})},
         folder,
     )
     folder.replace_all()
@@ -73,13 +73,13 @@ def load_runs(runs: Sequence[str | os.PathLike[str] | Run]) -> list[Run]:
 
 
 def load_info(folder: Path) -> RunInfo:
-    if not (folder / RUN.index).is_file():
+    if not (folder / RUN.listing).is_file():
         way_out = "Name a folder that run, evaluate or ensemble wrote."
         if (folder / CHECKPOINT).exists():
             way_out = f"Finish it with: cifar-report run --resume --out {folder}"
-        raise InputError(f"{folder} holds no finished run: it has no {RUN.index}. {way_out}")
+        raise InputError(f"{folder} holds no finished run: it has no {RUN.listing}. {way_out}")
     with _reading(folder):
-        stored = msgspec.json.decode((folder / RUN.index).read_bytes())
+        stored = msgspec.json.decode((folder / RUN.listing).read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise InputError(f"A newer cifar-report wrote {folder}. Upgrade the package to open it.")
         return msgspec.convert(stored, RunInfo)
@@ -139,9 +139,7 @@ def _unpack(split: str, arrays: Mapping[str, Any], class_count: int) -> Predicti
     actual, predicted = arrays[f"{split}_actual"], arrays[f"{split}_predicted"]
     probabilities = arrays.get(f"{split}_probabilities")
     labels_fit = all(
-        labels.shape == ids.shape
-        and labels.dtype.kind in "iu"
-        and 0 <= labels.min() <= labels.max() < class_count
+        labels.shape == ids.shape and labels.dtype.kind in "iu" and 0 <= labels.min() <= labels.max() < class_count
         for labels in (actual, predicted)
     )
     if not labels_fit or (probabilities is not None and probabilities.shape != (len(ids), class_count)):

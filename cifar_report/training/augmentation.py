@@ -22,14 +22,8 @@ def augment(images: Any, *, seed: int | np.random.Generator | None = None, **cha
     (4, 32, 32, 3)
     """
     batch, augmentation = np.asarray(images), Augmentation(**changes)
-    if (
-        batch.ndim != 4
-        or batch.shape[3] not in (1, 3)
-        or (batch.dtype != np.uint8 and batch.dtype.kind != "f")
-    ):
-        raise InputError(
-            f"Images must be bytes or floats of shape (n, height, width, 1 or 3); got {batch.shape}."
-        )
+    if batch.ndim != 4 or batch.shape[3] not in (1, 3) or (batch.dtype != np.uint8 and batch.dtype.kind != "f"):
+        raise InputError(f"Images must be bytes or floats of shape (n, height, width, 1 or 3); got {batch.shape}.")
     if augmentation.fill not in _FILLS:
         raise InputError(f"fill must be one of {', '.join(_FILLS)}; got {augmentation.fill!r}.")
     random = np.random.default_rng(seed)
@@ -54,9 +48,7 @@ def change_images(
         # Nearest-pixel lookup is exact for shifts, and several times faster.
         flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_LINEAR if how.rotation or how.zoom else cv2.INTER_NEAREST)
         moved = np.empty_like(images)
-        for image, matrix, target in zip(
-            images, _movements(how, random, count, width, height), moved, strict=True
-        ):
+        for image, matrix, target in zip(images, _movements(how, random, count, width, height), moved, strict=True):
             cv2.warpAffine(image, matrix, (width, height), target, flags, _FILLS[how.fill])
         images = moved
     if tuple(how.brightness) != (1, 1):
@@ -67,9 +59,7 @@ def change_images(
     return images
 
 
-def _movements(
-    how: Augmentation, random: np.random.Generator, count: int, width: int, height: int
-) -> NDArray[Any]:
+def _movements(how: Augmentation, random: np.random.Generator, count: int, width: int, height: int) -> NDArray[Any]:
     """For each image, the 2×3 matrix from a new pixel's place to its old one."""
     angle = np.radians(random.uniform(-how.rotation, how.rotation, count))
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]).transpose(2, 0, 1)

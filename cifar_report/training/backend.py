@@ -44,14 +44,10 @@ try:
 
         _GPUS = tf.config.list_physical_devices("GPU")
 except ImportError as error:
-    raise RunError(
-        f"This needs TensorFlow, which did not load ({error}). Run: pip install tensorflow"
-    ) from error
+    raise RunError(f"This needs TensorFlow, which did not load ({error}). Run: pip install tensorflow") from error
 
 if keras.backend.backend() != "tensorflow":
-    raise RunError(
-        f"Keras is running on {keras.backend.backend()}. Start Python with KERAS_BACKEND=tensorflow."
-    )
+    raise RunError(f"Keras is running on {keras.backend.backend()}. Start Python with KERAS_BACKEND=tensorflow.")
 
 
 def device_name() -> str:

@@ -20,11 +20,7 @@ _PREPARED_BYTES = 4 * 2**20
 
 
 def images_in_epoch(recipe: Recipe, count: int, epoch: int) -> int:
-    return (
-        count
-        if epoch <= _FULL_EPOCHS
-        else max(min(count, recipe.batch_size), round(count * recipe.hard_share))
-    )
+    return count if epoch <= _FULL_EPOCHS else max(min(count, recipe.batch_size), round(count * recipe.hard_share))
 
 
 def steps_in_epoch(recipe: Recipe, count: int, epoch: int) -> int:

@@ -31,9 +31,7 @@ def dinov2(x: Any, weights: Weights) -> Any:
     depth = sum(name.endswith("norm1.weight") for name in weights)
     for index in range(depth):
         prefix = f"encoder.layer.{index}."
-        block = {
-            name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)
-        }
+        block = {name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)}
         x = _attend(x, block, tokens, class_token_only=index == depth - 1)
         hidden = _dense(_standardize(x), *_after_norm(block, "norm2", "mlp.fc1"), activation="gelu")
         x = x + _dense(hidden, *_before_scale(block, "mlp.fc2", "layer_scale2"))
@@ -52,13 +50,9 @@ def _embed(x: Any, weights: Weights) -> Any:
     positions = weights["embeddings.position_embeddings"][0]
     stored_side = int(np.sqrt(len(positions) - 1))
     planes = positions[1:].T.reshape(width, stored_side, stored_side)
-    grid = np.stack(
-        [cv2.resize(plane, (side, side), interpolation=cv2.INTER_CUBIC) for plane in planes], axis=2
-    )
+    grid = np.stack([cv2.resize(plane, (side, side), interpolation=cv2.INTER_CUBIC) for plane in planes], axis=2)
     first = weights["embeddings.cls_token"][0] + positions[:1]
-    bias = np.vstack(
-        [first, grid.reshape(-1, width) + weights["embeddings.patch_embeddings.projection.bias"]]
-    )
+    bias = np.vstack([first, grid.reshape(-1, width) + weights["embeddings.patch_embeddings.projection.bias"]])
     layer = layers.EinsumDense("abc,cd->abd", bias.shape, bias_axes="bd", kernel_initializer="zeros")
     embedded = layer(rows)
     layer.set_weights([kernel.transpose(2, 3, 1, 0).reshape(-1, width), bias])
@@ -80,9 +74,7 @@ def _attend(x: Any, block: Weights, tokens: int, *, class_token_only: bool) -> A
     if class_token_only:  # nothing reads the other tokens after the last block
         x, asking = (ops.reshape(rows, (-1, tokens, width))[:, 0] for rows in (x, standard))
     attention = ops.softmax(ops.matmul(heads(asking, "query", _HEAD_WIDTH**-0.5), heads(standard, "key")))
-    mixed = ops.reshape(
-        ops.transpose(ops.matmul(attention, heads(standard, "value")), (0, 2, 1, 3)), (-1, width)
-    )
+    mixed = ops.reshape(ops.transpose(ops.matmul(attention, heads(standard, "value")), (0, 2, 1, 3)), (-1, width))
     return x + _dense(mixed, *_before_scale(block, "attention.output.dense", "layer_scale1"))
 
 

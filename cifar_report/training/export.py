@@ -20,9 +20,7 @@ _BATCH_PIXELS = 128 * 32 * 32
 class Exporter:
     """Scores images with the network as it will be saved, then saves it."""
 
-    def __init__(
-        self, network: Any, size: int, *, grayscale: bool, mirror: bool, gives_probabilities: bool
-    ) -> None:
+    def __init__(self, network: Any, size: int, *, grayscale: bool, mirror: bool, gives_probabilities: bool) -> None:
         with precision("float32"):
             x = self._inputs = keras.Input((size, size, 3), name="rgb_pixels")
             if grayscale:
@@ -30,13 +28,9 @@ class Exporter:
                 x = keras.ops.floor(gray(x))
                 gray.set_weights([_GRAY_WEIGHTS.reshape(1, 1, 3, 1), np.array([0.5])])
             x = layers.Rescaling(1 / 255)(x)
-            views = [
-                network(view, training=False) for view in ([x, keras.ops.flip(x, axis=2)] if mirror else [x])
-            ]
+            views = [network(view, training=False) for view in ([x, keras.ops.flip(x, axis=2)] if mirror else [x])]
             if gives_probabilities:
-                views = [
-                    keras.ops.log(keras.ops.maximum(keras.ops.cast(view, "float32"), 1e-30)) for view in views
-                ]
+                views = [keras.ops.log(keras.ops.maximum(keras.ops.cast(view, "float32"), 1e-30)) for view in views]
             self._logits = layers.Average()(views) if mirror else views[0]
             self._both = keras.Model(self._inputs, keras.ops.stack([self._logits, views[0]], axis=1))
 
@@ -46,9 +40,7 @@ class Exporter:
 
     def save(self, path: Path, temperature: float) -> None:
         with precision("float32"):
-            probabilities = layers.Softmax()(
-                layers.Rescaling(1 / temperature, name="temperature")(self._logits)
-            )
+            probabilities = layers.Softmax()(layers.Rescaling(1 / temperature, name="temperature")(self._logits))
         keras.Model(self._inputs, probabilities, name="classifier").save(path)
 
 
@@ -81,9 +73,7 @@ def batched(model: Any, *, scale: float = 1, batch: int | None = None) -> Any:
         autograph=False,
     )
     step = batch or max(8, _BATCH_PIXELS // (shape[0] * shape[1]))
-    return lambda inputs: np.concatenate(
-        [call(inputs[start : start + step]) for start in range(0, len(inputs), step)]
-    )
+    return lambda inputs: np.concatenate([call(inputs[start : start + step]) for start in range(0, len(inputs), step)])
 
 
 def load_model(path: Path) -> Any:
@@ -92,6 +82,4 @@ def load_model(path: Path) -> Any:
         return keras.saving.load_model(path, compile=False, safe_mode=True)
     except Exception as error:  # a damaged archive can fail anywhere in Keras, h5py or zipfile
         cause = str(error).strip().partition("\n")[0][:200]
-        raise InputError(
-            f"{path} cannot be loaded safely ({cause}). Restore the file, or train again."
-        ) from error
+        raise InputError(f"{path} cannot be loaded safely ({cause}). Restore the file, or train again.") from error

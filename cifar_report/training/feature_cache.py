@@ -26,9 +26,7 @@ def cached_features(
     found = _read(folder, set(keys))
     missing = [key for key in row_of if key not in found]
     if missing:
-        progress.note(
-            f"Computing the features of {len(missing):,} images; {len(found):,} more are in the cache"
-        )
+        progress.note(f"Computing the features of {len(missing):,} images; {len(found):,} more are in the cache")
     started = time.perf_counter()
     with progress.bar("Features", len(missing)) as bar:
         for start in range(0, len(missing), _CHUNK):
@@ -52,9 +50,7 @@ def _read(folder: Path, wanted: set[str]) -> dict[str, NDArray[np.float32]]:
             with np.load(path, allow_pickle=False) as stored:
                 keys = stored["keys"].tolist()
                 if not wanted.isdisjoint(keys):
-                    found.update(
-                        (k, row) for k, row in zip(keys, stored["features"], strict=True) if k in wanted
-                    )
+                    found.update((k, row) for k, row in zip(keys, stored["features"], strict=True) if k in wanted)
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
             path.unlink(missing_ok=True)  # cut short by a power failure; its features are computed again
     return found

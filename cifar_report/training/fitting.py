@@ -20,9 +20,7 @@ _MEASURE_BATCH = 250
 class Examples(NamedTuple):
     images: NDArray[Any]
     labels: NDArray[np.integer[Any]]
-    one_hot: NDArray[
-        np.float32
-    ]  # a row for each class; a row for each image would be large with many classes
+    one_hot: NDArray[np.float32]  # a row for each class; a row for each image would be large with many classes
 
 
 @dataclass
@@ -83,9 +81,7 @@ def fit(
             if validation is not None:
                 row["val_loss"], row["val_accuracy"] = _measure(trainer, validation)
                 _require_finite(row["val_loss"], "validation loss", epoch)
-            state.history.append(
-                {**row, "learning_rate": trainer.rate, "seconds": time.perf_counter() - started}
-            )
+            state.history.append({**row, "learning_rate": trainer.rate, "seconds": time.perf_counter() - started})
             if recipe.patience is not None:
                 _watch_validation(trainer, state, recipe.patience, may_stop=scales[first] == scales[-1])
             after_epoch()
@@ -96,9 +92,7 @@ def fit(
         return len(state.history)
     trainer.network.set_weights(state.best_weights)
     if len(state.history) < recipe.epochs:
-        progress.note(
-            f"Stopped early: the validation loss was lowest in epoch {state.lowest_epoch}, which is kept."
-        )
+        progress.note(f"Stopped early: the validation loss was lowest in epoch {state.lowest_epoch}, which is kept.")
     return state.lowest_epoch
 
 
@@ -115,9 +109,7 @@ def _watch_validation(trainer: Trainer, state: Progress, patience: int, *, may_s
 
 def _measure(trainer: Trainer, examples: Examples) -> tuple[float, float]:
     parts = [slice(start, start + _MEASURE_BATCH) for start in range(0, len(examples.labels), _MEASURE_BATCH)]
-    results = [
-        trainer.measure(examples.images[part], examples.one_hot[examples.labels[part]]) for part in parts
-    ]
+    results = [trainer.measure(examples.images[part], examples.one_hot[examples.labels[part]]) for part in parts]
     loss, accuracy = np.hstack(results).mean(axis=1, dtype=np.float64)
     return float(loss), float(accuracy)
 

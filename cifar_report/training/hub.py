@@ -22,9 +22,7 @@ def weights_file(backbone: str, folder: str | Path | None) -> Path:
         return _download(REPOSITORIES[backbone], _WEIGHTS)
     path = Path(folder) if Path(folder).is_file() else Path(folder, _WEIGHTS)
     if not path.is_file():
-        raise InputError(
-            f"There is no {path}. Give --weights a folder with that file of {REPOSITORIES[backbone]}."
-        )
+        raise InputError(f"There is no {path}. Give --weights a folder with that file of {REPOSITORIES[backbone]}.")
     return path
 
 

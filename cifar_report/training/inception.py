@@ -29,9 +29,7 @@ _BRANCHES = (
 
 def inception(x: Any, weights: Weights) -> Any:
     """From RGB between 0 and 1 to 2,048 features."""
-    template = keras.applications.InceptionV3(
-        include_top=False, weights=None, input_shape=x.shape[1:], pooling="avg"
-    )
+    template = keras.applications.InceptionV3(include_top=False, weights=None, input_shape=x.shape[1:], pooling="avg")
     # Both libraries make their convolutions in the same order, and Keras numbers them as it goes.
     convolutions = sorted(
         (layer.name for layer in template.layers if isinstance(layer, layers.Conv2D)),
@@ -48,9 +46,7 @@ def inception(x: Any, weights: Weights) -> Any:
             return _convolve(inputs, layer, weights, source[layer.name])
         if isinstance(layer, layers.BatchNormalization | layers.Activation):
             return inputs
-        if isinstance(
-            layer, layers.AveragePooling2D
-        ):  # PyTorch counts the padding in the mean; TensorFlow does not
+        if isinstance(layer, layers.AveragePooling2D):  # PyTorch counts the padding in the mean; TensorFlow does not
             return layers.AveragePooling2D(3, 1)(layers.ZeroPadding2D(1)(inputs))
         return layer(inputs)
 

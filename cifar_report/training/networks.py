@@ -31,27 +31,17 @@ def build_model(
     """
     chosen = get_recipe(recipe) if isinstance(recipe, str) else recipe
     if isinstance(chosen.network, Pretrained):
-        raise InputError(
-            f"{chosen.name} trains on cached features. Use cifar_report.run(recipe={chosen.name!r})."
-        )
+        raise InputError(f"{chosen.name} trains on cached features. Use cifar_report.run(recipe={chosen.name!r}).")
     if images is None and isinstance(chosen.network, WhitenedNet | NeonNet | ResNet):
-        raise InputError(
-            f"{chosen.name} starts from statistics of the data. Pass the training images as images=."
-        )
-    sample = (
-        np.zeros((1, *input_shape), np.float32)
-        if images is None
-        else np.asarray(images[:SAMPLE_SIZE], np.float32)
-    )
+        raise InputError(f"{chosen.name} starts from statistics of the data. Pass the training images as images=.")
+    sample = np.zeros((1, *input_shape), np.float32) if images is None else np.asarray(images[:SAMPLE_SIZE], np.float32)
     network = _build(chosen, sample, classes, keras.layers.BatchNormalization)
     if isinstance(chosen.network, WhitenedNet):
         whitened.set_starting_weights(
             network, sample, np.random.default_rng(keras.random.randint((), 0, 2**30).numpy())
         )
     if not gives_probabilities(network, sample):
-        network = keras.Model(
-            network.inputs[0], keras.layers.Softmax()(network.outputs[0]), name=network.name
-        )
+        network = keras.Model(network.inputs[0], keras.layers.Softmax()(network.outputs[0]), name=network.name)
     loss = keras.losses.CategoricalCrossentropy(label_smoothing=chosen.label_smoothing)
     optimizer = make_optimizer(chosen.optimizer, stock=True) if chosen.optimizer else network.optimizer
     network.compile(optimizer, loss, metrics=["accuracy"])
@@ -107,9 +97,7 @@ def _build(recipe: Recipe, sample: Sample, classes: int, normalization: Any, any
     except InputError:
         raise
     except ValueError as error:
-        raise InputError(
-            f"{recipe.name} does not fit images of shape {shape}. Try a larger --image-size."
-        ) from error
+        raise InputError(f"{recipe.name} does not fit images of shape {shape}. Try a larger --image-size.") from error
     return keras.Model(inputs, logits, name="network")
 
 
@@ -117,9 +105,7 @@ def _users_model(network: Any, sample: Sample, classes: int) -> Any:
     shape = sample.shape[1:]
     model = network if isinstance(network, keras.Model) or not callable(network) else network(shape, classes)
     if not isinstance(model, keras.Model):
-        raise InputError(
-            f"The network must be a Keras model or a function that makes one; got {type(model).__name__}."
-        )
+        raise InputError(f"The network must be a Keras model or a function that makes one; got {type(model).__name__}.")
     try:
         outputs = model(sample[:2], training=False)
     except (ValueError, TypeError) as error:

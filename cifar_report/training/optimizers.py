@@ -58,9 +58,7 @@ class FilterMuon(keras.optimizers.Optimizer):
     own does not treat a filter bank as one matrix.
     """
 
-    def __init__(
-        self, learning_rate: float = 0.1, head_rate: float = 550, offset_rate: float = 36, **kwargs: Any
-    ):
+    def __init__(self, learning_rate: float = 0.1, head_rate: float = 550, offset_rate: float = 36, **kwargs: Any):
         super().__init__(learning_rate=learning_rate, **kwargs)
         self.head_rate, self.offset_rate = head_rate, offset_rate  # multiples of the filters' rate
 
@@ -80,9 +78,7 @@ class FilterMuon(keras.optimizers.Optimizer):
             step = tf.reshape(_orthogonalize(tf.reshape(direction, (-1, filters))), variable.shape)
             variable.assign(_with_norm(variable, filters**0.5) - learning_rate * step)
         else:
-            variable.assign_sub(
-                learning_rate * (self.head_rate if rank == 2 else self.offset_rate) * direction
-            )
+            variable.assign_sub(learning_rate * (self.head_rate if rank == 2 else self.offset_rate) * direction)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "head_rate": self.head_rate, "offset_rate": self.offset_rate}

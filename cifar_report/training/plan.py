@@ -12,25 +12,19 @@ _MOST_EPOCHS = 60
 _FEW_IMAGES = 5_000  # with fewer, starting on small images saves only seconds
 
 
-def with_augmentation(
-    recipe: Recipe, *, augment: bool, flip: bool | None, data_mirrors: bool | None
-) -> Recipe:
+def with_augmentation(recipe: Recipe, *, augment: bool, flip: bool | None, data_mirrors: bool | None) -> Recipe:
     if flip and data_mirrors is False:
         raise InputError("A mirrored digit is not that digit. Leave out --flip.")
     if flip and not augment:
         raise InputError("--flip is an augmentation, and --no-augment turns those off. Pass one of them.")
     if flip and isinstance(recipe.network, Pretrained):
-        raise InputError(
-            f"{recipe.name} computes each image's features once, and mirrors none. Leave out --flip."
-        )
+        raise InputError(f"{recipe.name} computes each image's features once, and mirrors none. Leave out --flip.")
     changes = recipe.augmentation if augment else Augmentation()
     if flip:
         return replace(recipe, augmentation=replace(changes, flip=True))
     if flip is None and data_mirrors:
         return replace(recipe, augmentation=changes, mirror_averaging=recipe.mirror_averaging and augment)
-    return replace(
-        recipe, augmentation=replace(changes, flip=False, vertical_flip=False), mirror_averaging=False
-    )
+    return replace(recipe, augmentation=replace(changes, flip=False, vertical_flip=False), mirror_averaging=False)
 
 
 def with_schedule(

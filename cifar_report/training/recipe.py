@@ -83,9 +83,7 @@ class Recipe:
     name: str
     network: Any
     description: str = "Your own recipe."
-    optimizer: Optimizer | None = field(
-        default_factory=Optimizer
-    )  # None: the one the model was compiled with
+    optimizer: Optimizer | None = field(default_factory=Optimizer)  # None: the one the model was compiled with
     epochs: int = 20
     batch_size: int = 32
     patience: int | None = 3  # None: run every epoch and keep the last weights

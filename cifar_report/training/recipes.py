@@ -76,9 +76,7 @@ _R = (
         batch_size=30,
         patience=None,
         validation=0,
-        augmentation=Augmentation(
-            flip=True, vertical_flip=True, rotation=45, zoom=0.25, brightness=(0.3, 1.2)
-        ),
+        augmentation=Augmentation(flip=True, vertical_flip=True, rotation=45, zoom=0.25, brightness=(0.3, 1.2)),
     ),
     Recipe(
         "r-tuned",

@@ -50,9 +50,7 @@ class Session:
         try:
             self._trainer.restore(snapshot.variables)
         except ValueError as error:
-            raise InputError(
-                "The network differs from the checkpoint's. Pass --overwrite to start again."
-            ) from error
+            raise InputError("The network differs from the checkpoint's. Pass --overwrite to start again.") from error
         results, visits = snapshot.per_image
         self._state = Progress(results, visits, snapshot.history, snapshot.best_weights, snapshot.last_epoch)
 
@@ -60,11 +58,7 @@ class Session:
         def after_epoch() -> None:
             state = self._state
             per_image = [state.results, state.visits]
-            save(
-                Snapshot(
-                    state.history, state.last_epoch, self._trainer.state(), state.best_weights, per_image
-                )
-            )
+            save(Snapshot(state.history, state.last_epoch, self._trainer.state(), state.best_weights, per_image))
 
         validation = None if self.dataset.validation is None else self._examples(self.dataset.validation)
         self._best_epoch = fit(self._trainer, self._train, validation, self.seed, self._state, after_epoch)
@@ -104,9 +98,7 @@ class Session:
             train_accuracy_items=len(sampled),
             temperature=temperature,
             mirror_averaging=recipe.mirror_averaging,
-            accuracy_without_mirroring=_accuracy(unmirrored, data.test.labels)
-            if recipe.mirror_averaging
-            else None,
+            accuracy_without_mirroring=_accuracy(unmirrored, data.test.labels) if recipe.mirror_averaging else None,
         )
         return Trained(
             summary,
@@ -151,12 +143,8 @@ def _layer_table(network: Any) -> list[Layer]:
 
     def listed(model: Any) -> list[Any]:
         """A frozen network counts as one layer."""
-        nested = (
-            listed(one) if isinstance(one, keras.Model) and one.trainable else [one] for one in model.layers
-        )
-        return [
-            layer for group in nested for layer in group if not isinstance(layer, keras.layers.InputLayer)
-        ]
+        nested = (listed(one) if isinstance(one, keras.Model) and one.trainable else [one] for one in model.layers)
+        return [layer for group in nested for layer in group if not isinstance(layer, keras.layers.InputLayer)]
 
     # Keras numbers unnamed layers across the whole process. Here they are numbered within the network.
     table, seen = [], Counter[str]()

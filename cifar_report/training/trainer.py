@@ -23,13 +23,11 @@ class Trainer:
         self.sample = images[:: max(1, len(images) // SAMPLE_SIZE)].astype(np.float32) * self._scale
         self.network = training_network(recipe, self.sample, classes, seed)
         self.gives_probabilities = not is_built_in(recipe) and gives_probabilities(self.network, self.sample)
-        self.optimizer = (
+        self.optimizer: Any = (
             make_optimizer(recipe.optimizer) if recipe.optimizer else getattr(self.network, "optimizer", None)
         )
         if self.optimizer is None:
-            raise InputError(
-                "The recipe has no optimizer and the model is not compiled. Give one of them one."
-            )
+            raise InputError("The recipe has no optimizer and the model is not compiled. Give one of them one.")
         if not self.optimizer.built:
             self.optimizer.build(self.network.trainable_variables)
         batch = [tf.TensorSpec((None, *images.shape[1:]), images.dtype), tf.TensorSpec((None, classes))]
@@ -67,9 +65,7 @@ class Trainer:
             pixels = tf.image.resize(pixels, (side, side))
         with tf.GradientTape() as tape:
             results = self._judge(self.network(pixels, training=True), targets)
-            loss = tf.reduce_mean(results[0]) + sum(
-                tf.cast(penalty, tf.float32) for penalty in self.network.losses
-            )
+            loss = tf.reduce_mean(results[0]) + sum(tf.cast(penalty, tf.float32) for penalty in self.network.losses)
         if self.recipe.optimizer:
             self.optimizer.learning_rate = rate
         weights = self.network.trainable_variables
@@ -77,16 +73,10 @@ class Trainer:
         return tf.stack(results)
 
     def _trace_measure(self, images: Any, targets: Any) -> Any:
-        return tf.stack(
-            self._judge(self.network(tf.cast(images, tf.float32) * self._scale, training=False), targets)
-        )
+        return tf.stack(self._judge(self.network(tf.cast(images, tf.float32) * self._scale, training=False), targets))
 
     def _judge(self, outputs: Any, targets: Any) -> tuple[Any, Any]:
         smoothing = self.recipe.label_smoothing
         smoothed = targets * (1 - smoothing) + smoothing / self.classes
-        losses = keras.ops.categorical_crossentropy(
-            smoothed, outputs, from_logits=not self.gives_probabilities
-        )
-        return tf.cast(losses, tf.float32), tf.cast(
-            tf.argmax(outputs, 1) == tf.argmax(targets, 1), tf.float32
-        )
+        losses = keras.ops.categorical_crossentropy(smoothed, outputs, from_logits=not self.gives_probabilities)
+        return tf.cast(losses, tf.float32), tf.cast(tf.argmax(outputs, 1) == tf.argmax(targets, 1), tf.float32)

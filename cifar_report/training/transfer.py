@@ -24,16 +24,12 @@ _CACHE_VERSION = 1  # raise it when a backbone computes anything differently
 
 
 class TransferSession(Session):
-    def __init__(
-        self, recipe: Recipe, dataset: Dataset, weights: Path, *, grayscale: bool, seed: int
-    ) -> None:
+    def __init__(self, recipe: Recipe, dataset: Dataset, weights: Path, *, grayscale: bool, seed: int) -> None:
         self._pretrained: Pretrained = recipe.network
         self._weights, self._checksum = weights, hub.checksum(weights)
         self._shape = (*dataset.train.images.shape[1:3], 1 if grayscale else 3)
         self._backbones: dict[str, Any] = {}
-        super().__init__(
-            replace(recipe, network=self._pretrained.head), dataset, grayscale=grayscale, seed=seed
-        )
+        super().__init__(replace(recipe, network=self._pretrained.head), dataset, grayscale=grayscale, seed=seed)
 
     def example_features(self) -> NDArray[np.float32]:
         return self._train.images[0].copy()
@@ -42,7 +38,9 @@ class TransferSession(Session):
         # Images that are scored get the features that the saved model computes; training can do with rougher ones.
         policy = training_precision() if split is self.dataset.train else "float32"
         network, (size, _, channels) = self._pretrained, self._shape
-        name = f"{network.backbone}-{self._checksum[:16]}-{size}to{network.side}-{channels}ch-{policy}-v{_CACHE_VERSION}"
+        name = (
+            f"{network.backbone}-{self._checksum[:16]}-{size}to{network.side}-{channels}ch-{policy}-v{_CACHE_VERSION}"
+        )
         extractor = cache(lambda: batched(self._backbone(policy), scale=1 / 255, batch=_BATCH))
         return cached_features(
             cache_folder() / "features" / name, super()._inputs(split), lambda part: extractor()(part)

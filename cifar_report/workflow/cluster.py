@@ -29,9 +29,7 @@ def run_jobs(waiting: dict[Path, Job], scheduler: str) -> Iterator[tuple[Path, E
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise RunError(
-            f"Cannot reach a Dask scheduler at {scheduler} ({error}). Check the address."
-        ) from error
+        raise RunError(f"Cannot reach a Dask scheduler at {scheduler} ({error}). Check the address.") from error
     with client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
@@ -43,15 +41,12 @@ def run_jobs(waiting: dict[Path, Job], scheduler: str) -> Iterator[tuple[Path, E
         # As a task's result rather than scattered, since the scheduler can make that again when a worker dies.
         datasets = {id(job.dataset): job.dataset for job in waiting.values()}
         sent = {
-            key: client.submit(_unwrap, _Parcel(_without_files(data)), pure=False)
-            for key, data in datasets.items()
+            key: client.submit(_unwrap, _Parcel(_without_files(data)), pure=False) for key, data in datasets.items()
         }
         futures = {}
         for path, job in waiting.items():
             parcel = _Parcel((replace(job.options, data=None), job.recipe, job.command))
-            futures[
-                client.submit(_train, parcel, sent[id(job.dataset)], key=f"train-{path.name}-{client.id}")
-            ] = path
+            futures[client.submit(_train, parcel, sent[id(job.dataset)], key=f"train-{path.name}-{client.id}")] = path
         for number, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
             path = futures.pop(future)
             try:

@@ -26,9 +26,7 @@ def compare(
     """
     comparison = Comparison(load_runs(runs))
     with claim_folder(out, name="compare", overwrite=overwrite, layout=COMPARE) as folder:
-        publish_comparison(
-            comparison, folder, title or f"{len(comparison.runs)} runs compared", images=images
-        )
+        publish_comparison(comparison, folder, title or f"{len(comparison.runs)} runs compared", images=images)
     if fail_if_worse and (worse := [index for index in comparison.ranking if comparison.is_better(0, index)]):
         raise RequirementError(" ".join(comparison.verdict(0, index) for index in worse), comparison)
     return comparison

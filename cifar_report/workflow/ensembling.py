@@ -53,9 +53,7 @@ def ensemble(
             if model:
                 (folder.staging / model).parent.mkdir(exist_ok=True)
                 shutil.copyfile(run.model_path, folder.staging / model)
-            members.append(
-                Member(name, run.info.command, run.accuracy, run.classes, model, run.info.data.image_size)
-            )
+            members.append(Member(name, run.info.command, run.accuracy, run.classes, model, run.info.data.image_size))
         curve = accuracy_by_size([_answers(each, len(classes)) for each in tests], test.actual, method)
         info = RunInfo(
             kind="ensemble",
@@ -73,9 +71,7 @@ def ensemble(
             positive=first.info.positive,
             ensemble=EnsembleSummary(method, members, curve),
         )
-        statistics = metrics.summarize(
-            test.actual, test.predicted, test.probabilities, classes, info.positive
-        )
+        statistics = metrics.summarize(test.actual, test.predicted, test.probabilities, classes, info.positive)
         validation = _combined(validations, len(classes), method) if validations else None
         finished = Run(
             folder.path, info, test, statistics, validation, images=pooled_images(loaded) if images else None
@@ -87,9 +83,7 @@ def ensemble(
 def _combined(members: list[Predictions], class_count: int, method: Method) -> Predictions:
     predicted, mean = combine([_answers(member, class_count) for member in members], method)
     scored = all(member.probabilities is not None for member in members)
-    return Predictions(
-        members[0].ids, members[0].actual, predicted.astype(np.int32), mean if scored else None
-    )
+    return Predictions(members[0].ids, members[0].actual, predicted.astype(np.int32), mean if scored else None)
 
 
 def _answers(member: Predictions, class_count: int) -> Answers:

@@ -13,7 +13,7 @@ import numpy as np
 from cifar_report import metrics, progress
 from cifar_report.data.images import read_images, read_thumbnails
 from cifar_report.data.matching import Matched, image_paths, match, rows_in_data
-from cifar_report.data.predictions import Found, find_predictions, read_classes
+from cifar_report.data.predictions import Found, find_predictions, is_file, read_classes
 from cifar_report.data.sources import load_data, resolve_source
 from cifar_report.errors import InputError
 from cifar_report.runs import DataSummary, Images, Predictions, Run, RunInfo, claim_folder, environment
@@ -52,11 +52,7 @@ def evaluate(
     if data is not None and image_root is not None:
         raise InputError("--data and --images both say where the images are. Pass one of them.")
     source = None if data is None else resolve_source(data)
-    inputs = [
-        Path(name)
-        for name in (path, truth, classes)
-        if isinstance(name, str | os.PathLike) and os.path.exists(name)
-    ]  # noqa: PTH110
+    inputs = [Path(name) for name in (path, truth, classes) if isinstance(name, str | os.PathLike) and is_file(name)]
     with (
         progress.verbosity(verbose),
         claim_folder(out, name="evaluate", overwrite=overwrite, inputs=inputs) as folder,
@@ -82,9 +78,7 @@ def evaluate(
             )
             summary.benchmark = dataset.benchmark if len(rows) == len(dataset.test) else None
             if images:
-                thumbnails = keep_thumbnails(
-                    test, len(matched.classes), lambda at: dataset.test.thumbnails(rows[at])
-                )
+                thumbnails = keep_thumbnails(test, len(matched.classes), lambda at: dataset.test.thumbnails(rows[at]))
         elif image_root is not None and images:
             thumbnails = _photos(Path(image_root), found, matched, test, summary)
         del found  # the file's text is several times the size of its numbers
@@ -92,9 +86,7 @@ def evaluate(
             msgspec.json.encode([matched.classes, test.ids.tolist()]) + test.actual.tobytes()
         ).hexdigest()
         stopwatch.lap("reading")
-        statistics = metrics.summarize(
-            test.actual, test.predicted, test.probabilities, matched.classes, positive
-        )
+        statistics = metrics.summarize(test.actual, test.predicted, test.probabilities, matched.classes, positive)
         stopwatch.lap("scoring")
         given = {
             "truth": truth,
@@ -131,30 +123,20 @@ def _settings(given: dict[str, Any], inputs: list[Path]) -> dict[str, str]:
         if isinstance(value, str | os.PathLike):
             is_path = not isinstance(value, str) or Path(value) in inputs
             return public_path(Path(value)) if is_path else str(value)
-        return (
-            ",".join(value)
-            if isinstance(value, list | tuple) and all(isinstance(v, str) for v in value)
-            else "…"
-        )
+        return ",".join(value) if isinstance(value, list | tuple) and all(isinstance(v, str) for v in value) else "…"
 
     return {name: shown(value) for name, value in given.items() if value is not None}
 
 
 def _photos(root: Path, found: Found, matched: Matched, test: Predictions, summary: DataSummary) -> Images:
     names = image_paths(found, matched)
-    images = keep_thumbnails(
-        test, len(matched.classes), lambda rows: read_thumbnails([root / n for n in names[rows]])
-    )
+    images = keep_thumbnails(test, len(matched.classes), lambda rows: read_thumbnails([root / n for n in names[rows]]))
     # A file that could not be read comes back black, so only those need a second look.
     black = np.flatnonzero(~images.test.any(axis=(1, 2, 3)))
     problems = read_images([root / name for name in names[images.test_rows[black]]], 1).problems
-    summary.broken = [
-        (test.ids[images.test_rows[black[index]]], problem) for index, problem in problems.items()
-    ]
+    summary.broken = [(test.ids[images.test_rows[black[index]]], problem) for index, problem in problems.items()]
     if len(problems) == len(images.test):
-        raise InputError(
-            f"No image can be read under {root}; {': '.join(summary.broken[0])}. Check --images."
-        )
+        raise InputError(f"No image can be read under {root}; {': '.join(summary.broken[0])}. Check --images.")
     if problems:
         progress.warn(f"{len(problems):,} images cannot be shown; {': '.join(summary.broken[0])}")
     lost = black[list(problems)]

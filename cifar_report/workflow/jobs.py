@@ -54,14 +54,8 @@ class Job:
             "image_size": self.dataset.train.images.shape[1],
             "train_size": options.train_size,
             "test_size": options.test_size,
-            **{
-                name: value
-                for name, value in vars(self.recipe).items()
-                if name not in ("name", "description")
-            },
-            "network": {type(network).__name__: network}
-            if is_dataclass(network)
-            else "a Keras model of your own",
+            **{name: value for name, value in vars(self.recipe).items() if name not in ("name", "description")},
+            "network": {type(network).__name__: network} if is_dataclass(network) else "a Keras model of your own",
         }
         if isinstance(network, Pretrained):
             settings["weights_sha256"] = hub.checksum(hub.weights_file(network.backbone, options.weights))
@@ -79,9 +73,7 @@ def plan_job(options: RunOptions, whole: Dataset, prepared: dict[Any, Dataset] |
     size = options.image_size or whole.train.images.shape[1]
     if not isinstance(recipe.network, Pretrained):
         if options.weights is not None:
-            raise InputError(
-                f"{recipe.name} trains from scratch. Leave out --weights, or choose --recipe dinov2."
-            )
+            raise InputError(f"{recipe.name} trains from scratch. Leave out --weights, or choose --recipe dinov2.")
     elif options.image_size is None:  # it can use all the detail there is
         size = max(size, min(recipe.network.side, whole.train.natural_size()))
     recipe = plan.with_augmentation(
@@ -154,9 +146,7 @@ def train_job(
         seconds=stopwatch.seconds,
         training=trained.summary,
     )
-    return Run(
-        Path(), info, test, statistics, trained.validation, trained.history
-    ), session.example_features()
+    return Run(Path(), info, test, statistics, trained.validation, trained.history), session.example_features()
 
 
 def add_thumbnails(run: Run, job: Job, features: Any) -> None:
@@ -172,6 +162,4 @@ def add_thumbnails(run: Run, job: Job, features: Any) -> None:
     )
     if how != Augmentation():
         seen = fit_images(train.images[first], min(train.images.shape[1], THUMBNAIL_SIZE))
-        images.augmented = augment(
-            to_grayscale(seen) if job.options.grayscale else seen, seed=0, **asdict(how)
-        )
+        images.augmented = augment(to_grayscale(seen) if job.options.grayscale else seen, seed=0, **asdict(how))

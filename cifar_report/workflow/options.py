@@ -46,28 +46,20 @@ class RunOptions:
         for name, (low, high) in _WHOLE_NUMBERS.items():
             if (value := getattr(self, name)) is not None:
                 if not (isinstance(value, Integral) and low <= int(value) <= high):
-                    raise InputError(
-                        f"{flag(name)} must be a whole number from {low} to {high:,}; got {value!r}."
-                    )
+                    raise InputError(f"{flag(name)} must be a whole number from {low} to {high:,}; got {value!r}.")
                 object.__setattr__(self, name, int(value))  # NumPy's integers do not go into JSON
         if self.validation is not None:
             if not (isinstance(self.validation, Real) and 0 <= self.validation <= 0.9):
-                raise InputError(
-                    f"--validation must be a share from 0 to 0.9, such as 0.1; got {self.validation!r}."
-                )
+                raise InputError(f"--validation must be a share from 0 to 0.9, such as 0.1; got {self.validation!r}.")
             object.__setattr__(self, "validation", float(self.validation))
 
     def given(self) -> dict[str, Any]:
-        return {
-            field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None
-        }
+        return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
 
     def storable(self) -> dict[str, Any]:
         """Models and arrays are left out: to resume, the caller passes them again."""
         stored = {name: value for name, value in self.given().items() if isinstance(value, str | int | float)}
-        return stored | {
-            name: str(value.resolve()) for name, value in self.given().items() if isinstance(value, Path)
-        }
+        return stored | {name: str(value.resolve()) for name, value in self.given().items() if isinstance(value, Path)}
 
     def over(self, stored: dict[str, Any]) -> "RunOptions":
         return replace(self, **{**stored, **self.given()})
@@ -78,9 +70,7 @@ class RunOptions:
         if isinstance(self.recipe, Recipe):
             return self.recipe
         if not callable(self.recipe):
-            raise InputError(
-                f"recipe must be a name, a Recipe or a Keras model; got {type(self.recipe).__name__}."
-            )
+            raise InputError(f"recipe must be a name, a Recipe or a Keras model; got {type(self.recipe).__name__}.")
         own = Recipe("own-model", self.recipe, "Your own Keras model.")
         return replace(own, optimizer=None) if getattr(self.recipe, "optimizer", None) else own
 
@@ -92,9 +82,7 @@ class RunOptions:
         if self.weights is not None:
             given["weights"] = public_path(Path(self.weights))
         if not isinstance(data, str) or not isinstance(given.get("recipe", ""), str):
-            shown = (
-                f"{k}={v!r}" if isinstance(v, str | int | float) else f"{k}=..." for k, v in given.items()
-            )
+            shown = (f"{k}={v!r}" if isinstance(v, str | int | float) else f"{k}=..." for k, v in given.items())
             return f"cifar_report.run({', '.join(shown)})"
         words = ["cifar-report", "run"]
         for name, value in given.items():

@@ -70,15 +70,9 @@ def predict(
             source: Any = as_pixels(images[None] if one_photo else images, "images")
             ids = [str(index) for index in range(len(source))]
         else:
-            source = np.array(
-                _list_files([images] if isinstance(images, str | os.PathLike) else images), object
-            )
+            source = np.array(_list_files([images] if isinstance(images, str | os.PathLike) else images), object)
             ids = [as_text(path) for path in source]
-        claim = (
-            nullcontext()
-            if out is None
-            else claim_folder(out, name="predict", overwrite=overwrite, layout=PREDICT)
-        )
+        claim = nullcontext() if out is None else claim_folder(out, name="predict", overwrite=overwrite, layout=PREDICT)
         with claim as folder:
             table = _classify(classifier, source, ids)
             if folder is not None:
@@ -106,9 +100,7 @@ def top_classes(table: pd.DataFrame, top: int) -> list[list[tuple[str, float]]]:
     """For each row of `predict`'s table, (class, probability) with the predicted class first."""
     classes, predicted = table["predicted"].cat.categories, table["predicted"].cat.codes.to_numpy()
     scores = table[[f"p_{name}" for name in classes]].to_numpy()
-    order = np.argsort(-(scores + (np.arange(len(classes)) == predicted[:, None])), axis=1, kind="stable")[
-        :, :top
-    ]
+    order = np.argsort(-(scores + (np.arange(len(classes)) == predicted[:, None])), axis=1, kind="stable")[:, :top]
     return [
         [(classes[c], float(row[c])) for c in best] if code >= 0 else []
         for row, best, code in zip(scores, order, predicted, strict=True)
@@ -135,9 +127,7 @@ def _of_run(run: PathLike | Run) -> _Classifier:
     models = []
     for file, classes, size in members:
         if file is None or size is None:
-            raise InputError(
-                f"{folder} holds evaluated predictions, with no model. Name a run that was trained."
-            )
+            raise InputError(f"{folder} holds evaluated predictions, with no model. Name a run that was trained.")
         if not (folder / file).is_file():
             raise InputError(f"{folder / file} is missing. Restore it, or train again.")
         models.append(_Model(_loader(folder / file), classes, size[0]))
@@ -169,7 +159,7 @@ def _imagenet(weights: PathLike | None) -> _Classifier:
 
 
 def _classify(classifier: _Classifier, source: Any, ids: list[str]) -> pd.DataFrame:
-    members, problems = [], {}
+    members = []
     for model in classifier.models:
         scores, problems = _score(model, source)
         scores = scores[:, positions(classifier.classes, model.classes)]
@@ -199,7 +189,8 @@ def _score(model: _Model, source: Any) -> tuple[Any, dict[int, str]]:
                 else Decoded(fit_images(part, model.size), np.zeros(0, int), {})
             )
 
-    scores, problems = np.zeros((len(source), len(model.classes)), np.float32), {}
+    scores = np.zeros((len(source), len(model.classes)), np.float32)
+    problems: dict[int, str] = {}
     with ThreadPoolExecutor(1) as reader, progress.bar("Predicting", len(source)) as bar:
         coming = reader.submit(read, 0)
         if len(source) == 1 and coming.result().problems:  # nothing to load TensorFlow for
@@ -207,9 +198,7 @@ def _score(model: _Model, source: Any) -> tuple[Any, dict[int, str]]:
         from cifar_report.training.export import batched
 
         loaded = model.load()
-        if loaded.input_shape[1:] != (model.size, model.size, 3) or loaded.output_shape[1:] != (
-            len(model.classes),
-        ):
+        if loaded.input_shape[1:] != (model.size, model.size, 3) or loaded.output_shape[1:] != (len(model.classes),):
             raise InputError("The model file does not belong to this run. Restore it, or train again.")
         call = batched(loaded)
         for start in range(0, len(source), _FILES_AT_ONCE):

@@ -10,9 +10,7 @@ from cifar_report.errors import InputError, RequirementError
 if TYPE_CHECKING:
     from cifar_report.runs import Run
 
-_RULE = re.compile(
-    r"\s*([\w .-]+?)\s*(?:\[(.+)\])?\s*([<>]=?)\s*(-?\d*[.,]?\d+(?:e-?\d+)?)\s*(%?)\s*", re.DOTALL
-)
+_RULE = re.compile(r"\s*([\w .-]+?)\s*(?:\[(.+)\])?\s*([<>]=?)\s*(-?\d*[.,]?\d+(?:e-?\d+)?)\s*(%?)\s*", re.DOTALL)
 _COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 _EVERY_CLASS = "*"
 
@@ -65,9 +63,7 @@ def _parse(text: str) -> Rule:
     name, label, comparison, number, percent = match.groups()
     name = re.sub(r"[ .-]", "_", name.lower())
     if label is None and name in _BY_CLASS and name not in _OVERALL:
-        raise InputError(
-            f"--require {text!r} needs a class, as in {name}[cat]; or {name}[*] for every class."
-        )
+        raise InputError(f"--require {text!r} needs a class, as in {name}[cat]; or {name}[*] for every class.")
     known = _OVERALL if label is None else _BY_CLASS
     if name not in known:
         raise InputError(
@@ -87,9 +83,7 @@ def check_rules(rules: list[Rule], classes: list[str], *, has_scores: bool) -> N
         if rule.label not in (None, _EVERY_CLASS):
             position_of(rule.label, classes, f"--require {rule.text!r}")
         if rule.place[0] == "probabilities" and not has_scores:
-            raise InputError(
-                f"--require {rule.text!r} needs scores, and there are only labels. Add score columns."
-            )
+            raise InputError(f"--require {rule.text!r} needs scores, and there are only labels. Add score columns.")
 
 
 def enforce(rules: list[Rule], run: "Run") -> "Run":

@@ -17,7 +17,7 @@ def find_earlier(folder: RunFolder) -> Checkpoint | Run | None:
     """The checkpoint, else the finished run. None if the run was stopped before it wrote anything."""
     if checkpoint := load_checkpoint(folder):
         return checkpoint
-    if (folder.path / RUN.index).exists():
+    if (folder.path / RUN.listing).exists():
         return load_run(folder.path)
     progress.note(f"There is nothing to resume in {folder.path}, so the run starts afresh.")
     return None
@@ -31,9 +31,7 @@ def require_same(earlier: Checkpoint, now: Checkpoint) -> None:
             f"and is now {now.settings[name]}. {_WAY_OUT}"
         )
     if earlier.fingerprint != now.fingerprint:
-        raise InputError(
-            "The data changed since this run began. Restore it, or pass --overwrite to start again."
-        )
+        raise InputError("The data changed since this run began. Restore it, or pass --overwrite to start again.")
 
 
 @contextmanager

@@ -55,10 +55,7 @@ def sweep(
             f"A sweep has from 2 to {MAX_RUNS} runs, and this would have {count}. Change --recipe or --seeds."
         )
     base = RunOptions(data=resolve_source(data), **run_options)
-    planned = [
-        replace(base, recipe=r, grayscale=gray, seed=s)
-        for r, gray, s in product(recipes, shades, range(seeds))
-    ]
+    planned = [replace(base, recipe=r, grayscale=gray, seed=s) for r, gray, s in product(recipes, shades, range(seeds))]
     if any(callable(options.chosen_recipe().network) for options in planned):
         raise InputError(
             "A sweep cannot tell one Keras model from another. Describe the network with Stack, or use run."
@@ -80,15 +77,11 @@ def sweep(
             if error is not None:
                 failures[path.name] = str(error) or type(error).__name__
                 progress.warn(f"{path.name} failed: {failures[path.name]}")
-        runs = [load_run(path) for path in paths.values() if (path / RUN.index).exists()]
+        runs = [load_run(path) for path in paths.values() if (path / RUN.listing).exists()]
         if len(runs) < 2:
-            raise RunError(
-                f"Only {len(runs)} of {len(jobs)} runs finished, too few to compare. Mend the errors above."
-            )
+            raise RunError(f"Only {len(runs)} of {len(jobs)} runs finished, too few to compare. Mend the errors above.")
         comparison = Comparison(runs, groups=group_by_recipe(runs), failures=failures)
-        publish_comparison(
-            comparison, folder, title or f"A sweep of {len(runs)} runs", images=base.images is not False
-        )
+        publish_comparison(comparison, folder, title or f"A sweep of {len(runs)} runs", images=base.images is not False)
     return comparison
 
 
@@ -100,9 +93,7 @@ def _plan(planned: list[RunOptions], whole: Dataset) -> dict[str, Job]:
             options = replace(options, validation=0.1)
         job = plan_job(options, whole, prepared)
         if job.dataset.validation is None:
-            raise InputError(
-                "A sweep picks its winner on validation images, and there are none. Raise --validation."
-            )
+            raise InputError("A sweep picks its winner on validation images, and there are none. Raise --validation.")
         jobs[_key(job.fingerprint, job.settings)] = job
     return jobs
 
@@ -117,7 +108,7 @@ def _folder_name(job: Job, key: str) -> str:
 
 def _finished_runs(root: Path) -> dict[str, Path]:
     finished = {}
-    for index in sorted([*root.glob(f"*/{RUN.index}"), *root.glob(f"*/*/{RUN.index}")]):
+    for index in sorted([*root.glob(f"*/{RUN.listing}"), *root.glob(f"*/*/{RUN.listing}")]):
         try:
             info = load_info(index.parent)
         except InputError:

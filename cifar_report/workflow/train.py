@@ -108,9 +108,7 @@ def run_job(job: Job, folder: RunFolder, earlier: Checkpoint | None, stopwatch: 
     return finished
 
 
-def _already_finished(
-    finished: Run, options: RunOptions, classes: Sequence[str] | None, folder: RunFolder
-) -> Run:
+def _already_finished(finished: Run, options: RunOptions, classes: Sequence[str] | None, folder: RunFolder) -> Run:
     """Resuming a finished run is no mistake, unless the options describe another run."""
     settings = finished.info.settings
     asked = {name: value for name, value in options.storable().items() if name in settings}
