@@ -1,5 +1,7 @@
 """The command line: parses arguments, shows progress and errors. Commands import their work late."""
 
+import atexit
+import gc
 import sys
 
 import click
@@ -24,6 +26,10 @@ for module in (run, evaluate, report, predict, compare, ensemble, sweep, recipes
 
 
 def main() -> None:
+    # Importing TensorFlow makes a million lasting objects. Searching them for garbage, again and again
+    # and once more at exit, takes a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(commands.main(prog_name="cifar-report", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

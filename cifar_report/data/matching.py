@@ -13,7 +13,7 @@ from cifar_report.data.dataset import Dataset
 from cifar_report.data.images import has_image_suffix
 from cifar_report.data.names import describe_respelling, sort_names, unify_spelling, without_home
 from cifar_report.data.predictions import Found
-from cifar_report.data.scores import classes_by_position, names_for_numbers, to_probabilities
+from cifar_report.data.scores import classes_by_position, fill_single_gaps, names_for_numbers, to_probabilities
 from cifar_report.data.tables import GAPS
 from cifar_report.errors import InputError
 from cifar_report.metrics.classes import check_class_count, position_of, quote
@@ -67,6 +67,7 @@ def match(found: Found, listed: list[str] | None, positive: str | None) -> Match
 
     codes = [np.append(positions(list(side.categories), classes), -1).astype(np.int32)[side.codes] for side in sides]
     complete = np.minimum.reduce(codes) >= 0
+    scores = None if scores is None else fill_single_gaps(scores)
     if scores is not None and (gaps := np.isnan(scores).any(axis=1) & complete).any():
         if found.predicted is None:
             complete &= ~gaps

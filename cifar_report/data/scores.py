@@ -8,7 +8,7 @@ from scipy import special
 
 from cifar_report.errors import InputError
 from cifar_report.metrics.classes import quote
-from cifar_report.metrics.scores import SUM_TOLERANCE
+from cifar_report.metrics.scores import SUM_TOLERANCE, are_probabilities
 
 MAX_SCORES = 200_000_000
 
@@ -19,6 +19,18 @@ def check_score_count(rows: int, columns: int) -> None:
             f"{rows:,} rows of {columns:,} scores are over the limit of {MAX_SCORES:,} numbers. "
             "Use fewer rows, or evaluate the predicted labels alone."
         )
+
+
+def fill_single_gaps(scores: NDArray[Any]) -> NDArray[Any]:
+    """A row of probabilities that lacks just one still tells what it is."""
+    gaps = np.isnan(scores)
+    if not gaps.any() or scores.shape[1] == 1:
+        return scores
+    count = gaps.sum(axis=1)
+    if not (count == 0).any() or not are_probabilities(scores[count == 0]):
+        return scores
+    rest = np.maximum(0, 1 - np.nansum(scores, axis=1, keepdims=True))
+    return np.where(gaps & (count == 1)[:, None], rest, scores)
 
 
 def to_probabilities(scores: NDArray[Any]) -> tuple[NDArray[Any], str | None]:

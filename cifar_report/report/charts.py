@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import seaborn
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from cifar_report import metrics
 from cifar_report.data.transforms import to_grayscale
@@ -20,6 +20,7 @@ from cifar_report.report.style import (
     YELLOW,
     legend_above,
     new_axes,
+    percent_ticks,
     room_for,
     short,
 )
@@ -43,7 +44,7 @@ def draw_charts(run: Run, matrix: metrics.ConfusionMatrix) -> dict[str, Chart]:
 
 def _charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Axes, str]]:
     margin = 0.4 + room_for([short(name) for name in run.classes]) if len(run.classes) <= 40 else 0.8
-    side = min(7.5, 4.2 + 0.08 * len(run.classes))
+    side = 4.2 + 0.08 * len(run.classes) if len(run.classes) <= 40 else 4.2
     heatmap = new_axes(side + margin * 0.8, width=side + margin + 0.2, left=margin, bottom=margin * 0.8 + 0.1, top=0.1)
     yield "confusion", plots.plot_confusion(matrix, heatmap), "Heatmap of actual against predicted classes"
     yield (
@@ -74,7 +75,7 @@ def class_rows(names: list[str], least_height: float = 1.9) -> Axes:
     axes = new_axes(max(least_height, 0.9 + 0.24 * len(names)), left=room_for(names))
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(percent_ticks())
     return axes
 
 
@@ -117,7 +118,7 @@ def _shares(run: Run) -> Axes:
                 label=split,
             )
         axes.set(xlabel="Classes, from the largest to the smallest", ylim=(0, shares.max(axis=None) * 1.1))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(percent_ticks())
     else:
         axes, thickness = class_rows(run.classes), 0.78 / len(shares.columns)
         for index, (split, colour) in enumerate(zip(shares, (BLUE, YELLOW, FAINT), strict=False)):
@@ -217,7 +218,7 @@ def _members(curve: list[list[float]]) -> Axes:
     _line(axes, sizes, [np.mean(accuracies) for accuracies in curve], color=BLUE, marker="o", linewidth=2)
     axes.set(xlabel="Members", ylabel="Test accuracy")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(percent_ticks())
     return axes
 
 
@@ -260,8 +261,8 @@ def _image_grids(run: Run) -> Iterator[tuple[str, Axes, str]]:
 def _unit_axes(x_label: str, y_label: str) -> Axes:
     axes = new_axes(left=0.78)
     axes.set(xlabel=x_label, ylabel=y_label, xlim=(-0.005, 1.005), ylim=(0, 1.01))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(percent_ticks())
+    axes.yaxis.set_major_formatter(percent_ticks())
     return axes
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import seaborn
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from cifar_report.report import style
 from cifar_report.report.charts import MOST_CLASSES, class_rows
@@ -15,7 +15,7 @@ from cifar_report.report.html import csv_uri, render
 from cifar_report.report.items import card_of
 from cifar_report.report.page import flattened
 from cifar_report.report.pictures import Sheets, pack
-from cifar_report.report.style import BLUE, FAINT, SERIES, legend_above, new_axes
+from cifar_report.report.style import BLUE, FAINT, SERIES, legend_above, new_axes, percent_ticks
 from cifar_report.runs import Images
 from cifar_report.runs.comparison import Comparison
 from cifar_report.runs.selection import probability_of
@@ -63,7 +63,7 @@ def _charts(comparison: Comparison, table: pd.DataFrame) -> Iterator[tuple[str, 
     top = table.head(MOST_CLASSES)
     axes = class_rows([f"{rank}. {name}" for rank, name in enumerate(top["run"], 1)], least_height=style.HEIGHT)
     axes.hlines(top.index, top["lower"], top["upper"], BLUE)
-    seaborn.scatterplot(x=top["accuracy"].to_numpy(), y=top.index, ax=axes, color=BLUE, linewidth=0)
+    seaborn.scatterplot(x=top["accuracy"].to_numpy(), y=np.arange(len(top)), ax=axes, color=BLUE, linewidth=0)
     axes.set_xlabel("Test accuracy")
     yield "ranking", axes, "Each run's accuracy with its interval"
 
@@ -80,7 +80,7 @@ def _charts(comparison: Comparison, table: pd.DataFrame) -> Iterator[tuple[str, 
         axes.margins(0.1)
         axes.set(xlabel="Seconds", ylabel="Test accuracy")
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(percent_ticks())
         yield "time", axes, "Accuracy against time taken"
 
     histories = [
@@ -98,7 +98,7 @@ def _charts(comparison: Comparison, table: pd.DataFrame) -> Iterator[tuple[str, 
                 axes.plot(history["epoch"], history[column], markersize=3.5, **look)
             axes.set(xlabel="Epoch", ylabel=label)
             axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.yaxis.set_major_formatter(percent_ticks())
             legend_above(axes)
             yield column.replace("_", "-"), axes, f"{label} of each run in each epoch"
 

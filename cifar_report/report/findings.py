@@ -183,7 +183,7 @@ def _weak_classes(run: Run, matrix: ConfusionMatrix) -> Iterator[Finding]:
         yield Finding(
             "weak-classes",
             "note",
-            f"{run.classes[weak[0]]} is the weakest class",
+            f"The weakest class is {run.classes[weak[0]]}",
             f"Sensitivity is low for {_listed(f'{run.classes[c]} ({rates[c]:.1%})' for c in weak)}, "
             f"against {run.accuracy:.1%} overall.",
             "Look through those mistakes for what they share, and add training examples like them.",
@@ -201,7 +201,7 @@ def _confusions(run: Run, matrix: ConfusionMatrix) -> Iterator[Finding]:
             yield Finding(
                 "confusion",
                 "note",
-                f"{pair['actual']} is often taken for {pair['predicted']}",
+                f"Class {pair['actual']} is often taken for {pair['predicted']}",
                 f"That happens {pair['count']:,} times ({pair['share']:.1%} of the class), "
                 f"and {matrix.counts[actual, predicted]:,} times the other way.",
                 "Check those items' labels, and whether the input shows enough to tell the two apart.",

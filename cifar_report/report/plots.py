@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import seaborn
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
 from cifar_report.metrics import ConfusionMatrix
 from cifar_report.metrics.labels import encode
-from cifar_report.report.style import BLUE, FAINT, ORANGE, legend_above, short
+from cifar_report.report.style import BLUE, FAINT, ORANGE, legend_above, percent_ticks, short
 
 _ANNOTATED, _NAMED = 20, 40  # classes up to which cells show numbers, and axes show names
 _GRID_COLUMNS, _GRID_IMAGES = 7, 21
@@ -105,7 +105,7 @@ def plot_history(
     ax.set(xlabel="Epoch", ylabel=metric.capitalize(), xlim=(0.5, len(table) + 0.5))
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     if metric == "accuracy":
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter(percent_ticks())
     legend_above(ax)
     return ax
 

@@ -12,6 +12,7 @@ import seaborn
 from markupsafe import Markup, escape
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
 
 from cifar_report.text import display_width, printable
 
@@ -66,6 +67,10 @@ def short(name: object, most: int = 26) -> str:
 def room_for(names: list[str]) -> float:
     """The inches that tick labels need."""
     return 0.25 + 0.08 * max(map(display_width, names))
+
+
+def percent_ticks() -> FuncFormatter:
+    return FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%")
 
 
 def legend_above(axes: Axes, columns: int = 4) -> None:

@@ -113,7 +113,7 @@ def _read(folder: Path, info: RunInfo) -> Run:
     metrics = msgspec.json.decode((folder / "metrics.json").read_bytes(), type=dict[str, Any])
     run = Run(folder, info, test, metrics, validation)
     if "history.csv" in info.files:
-        run.history = pd.read_csv(folder / "history.csv", float_precision="round_trip")
+        run.history = pd.read_csv(folder / "history.csv")
     # People delete the thumbnails before they pass a run on.
     if "images.npz" in info.files and (folder / "images.npz").exists():
         with np.load(folder / "images.npz", allow_pickle=False) as arrays:

@@ -1,5 +1,6 @@
 """Wraps a trained network into model.keras: RGB pixels from 0 to 255 in, probabilities out."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,15 @@ def batched(model: Any, *, scale: float = 1, batch: int | None = None) -> Any:
         autograph=False,
     )
     step = batch or max(8, _BATCH_PIXELS // (shape[0] * shape[1]))
-    return lambda inputs: np.concatenate([call(inputs[start : start + step]) for start in range(0, len(inputs), step)])
+
+    def outputs(inputs: NDArray[Any]) -> NDArray[np.float32]:
+        concrete = call.get_concrete_function()
+        # Two batches at a time, so that each fills the gaps between the other's operations.
+        with ThreadPoolExecutor(2) as pool:
+            parts = pool.map(lambda start: concrete(inputs[start : start + step]).numpy(), range(0, len(inputs), step))
+            return np.concatenate(list(parts))
+
+    return outputs
 
 
 def load_model(path: Path) -> Any:

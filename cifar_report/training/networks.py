@@ -54,7 +54,19 @@ def training_network(recipe: Recipe, sample: Sample, classes: int, seed: int) ->
         network = _build(recipe, sample, classes, FusedBatchNormalization, any_size=set(recipe.scales) != {1})
     if isinstance(recipe.network, WhitenedNet):
         whitened.set_starting_weights(network, sample, np.random.default_rng(seed))
+    elif is_built_in(recipe):
+        _draw_again(network, np.random.default_rng(seed))
     return network
+
+
+def _draw_again(network: Any, random: np.random.Generator) -> None:
+    """Keras takes its seeds from Python's global generator, which other threads, such as Dask's, also draw on."""
+    for layer in network.layers:
+        seed, start = int(random.integers(2**30)), getattr(layer, "kernel_initializer", None)
+        if start is not None and "seed" in start.get_config():
+            layer.kernel.assign(start.from_config(start.get_config() | {"seed": seed})(layer.kernel.shape))
+        if hasattr(layer, "seed_generator"):
+            layer.seed_generator.state.assign([seed, 0])
 
 
 def stock_network(recipe: Recipe, trained: Any, sample: Sample, classes: int) -> Any:

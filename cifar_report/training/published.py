@@ -34,7 +34,9 @@ def stack(x: Any, network: Stack, classes: int, normalization: Any) -> Any:
                 x = layers.Dense(int(step["width"]), activation)(_flat(x))
             if step["normalised"]:
                 x = layers.Activation("relu")(normalization(momentum=_MOMENTUM)(x))
-    return layers.Dense(classes, dtype="float32")(_flat(x))
+    # A lone layer has no symmetry to break, and with few examples it would never forget a random start.
+    start = "glorot_uniform" if network.layers else "zeros"
+    return layers.Dense(classes, kernel_initializer=start, dtype="float32")(_flat(x))
 
 
 def neon_net(x: Any, network: NeonNet, classes: int) -> Any:

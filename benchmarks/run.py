@@ -1,0 +1,32 @@
+"""Runs the benchmarks and prints each figure beside its target. Use a quiet machine.
+
+python benchmarks/run.py --data CIFAR10_FOLDER --baseline plain_keras.py [PART...]
+"""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+PARTS = ("training", "steps", "other_data", "statistics_speed", "commands", "pages", "scale")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of: {' '.join(PARTS)}")
+    parser.add_argument("--data", type=Path, required=True, help="CIFAR-10 in the binary layout")
+    parser.add_argument("--baseline", type=Path, help="the Medium workflow in plain Keras; training needs it")
+    parser.add_argument("--other", type=Path, help="another real image set, for other_data")
+    parser.add_argument("--keep", type=Path, help="keep the runs in this folder")
+    options = parser.parse_args()
+    if "training" in options.parts and options.baseline is None:
+        parser.error("the training benchmark needs --baseline")
+    for part in options.parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = (options.keep or Path(scratch)) / part
+            folder.mkdir(parents=True)
+            importlib.import_module(part).measure(options, folder)
+
+
+if __name__ == "__main__":
+    main()
