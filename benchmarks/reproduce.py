@@ -20,6 +20,7 @@ PUBLISHED = "r-tuned resnet20 r-baseline cnn cnn-dropout cnn-batchnorm cnn-augme
 EXPERIMENTS = {
     "medium-article": "--recipe medium-article --grayscale",
     **{name: f"--recipe {name}" for name in PUBLISHED.split()},
+    **{f"mlp-seed{seed}": f"--recipe mlp --seed {seed}" for seed in (1, 2, 3, 4)},
     "1000-images-augmented": "--recipe cnn-augmented --train-size 1000",
     "1000-images-plain": "--recipe cnn-augmented --train-size 1000 --no-augment",
     "resnet56-3-epochs": "--recipe resnet56 --epochs 3",

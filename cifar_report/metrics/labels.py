@@ -1,6 +1,8 @@
 """Turns labels of any common shape and type into small integer codes, quickly."""
 
+from array import array as typed_array
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -64,6 +66,9 @@ def column_names(table: Any) -> list[Any] | None:
 def _as_array(labels: Any, argument: str) -> NDArray[Any]:
     if hasattr(labels, "toarray"):  # OneHotEncoder's sparse rows
         labels = labels.toarray()
+    if isinstance(labels, list) and labels and type(labels[0]) is int:
+        with suppress(TypeError, OverflowError):  # the quickest way, if all the others are integers too
+            return np.asarray(typed_array("q", labels))
     try:
         # As objects, or NumPy would turn the 1 in [1, "a"] into "1".
         flat = isinstance(labels, list | tuple) and len(labels) > 0 and np.ndim(labels[0]) == 0

@@ -10,7 +10,7 @@ from cifar_report.runs.selection import GRID, Selection
 
 IMAGES_A_CELL = 60
 MOST_ITEMS = 100_000
-_MOST_ID_BYTES = 3_000_000
+_MOST_ID_BYTES = 2_000_000
 
 
 def card_of(test: Predictions, classes: list[str], row: int, picture: Any, *, hidden: bool = False) -> dict[str, Any]:

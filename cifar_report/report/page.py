@@ -16,6 +16,7 @@ from cifar_report.report.pictures import image_uri
 from cifar_report.runs import Run
 
 _PRINTOUT_CLASSES = 100
+_LISTED_MISTAKES = 5_000
 _LANDMARKS = ("r-baseline", "cnn-augmented", "medium-article", "r-tuned", "inception", "resnet56")
 
 
@@ -24,6 +25,7 @@ def render_report(run: Run) -> dict[str, bytes]:
     matrix, shown = run.confusion_matrix, items.Items(run)
     drawn = charts.draw_charts(run, matrix)
     small = len(run.classes) <= _PRINTOUT_CLASSES
+    mistakes = _mistakes(run, shown)
     page = render(
         "report.html",
         scripts=("report.js",),
@@ -41,11 +43,15 @@ def render_report(run: Run) -> dict[str, bytes]:
         items=shown,
         sheets=shown.sheets,
         grids=shown.grids(),
+        mistakes=mistakes,
         samples=_samples(run),
         coverage=_coverage(run),
         settings=flattened(run.info.settings),
         chart=lambda name: style.inline(drawn[name].svg, name, drawn[name].description) if name in drawn else None,
-        downloads={name: csv_uri(table) for name, table in _tables(run, matrix, square=small).items()},
+        downloads={
+            name: csv_uri(table)
+            for name, table in (_tables(run, matrix, square=small) | {"mistakes": mistakes}).items()
+        },
         limits={
             "cell": items.IMAGES_A_CELL,
             "chart": charts.MOST_CLASSES,
@@ -96,6 +102,14 @@ def _confusions(run: Run, shown: items.Items) -> list[dict[str, Any]]:
         cell = run.classes.index(pair["actual"]), run.classes.index(pair["predicted"])
         pairs.append({**pair, "cell": cell, "examples": shown.examples(*cell, count=4)})
     return pairs
+
+
+def _mistakes(run: Run, shown: items.Items) -> pd.DataFrame:
+    test, names = run.test, np.array(run.classes, object)
+    rows = shown.listed[(test.actual != test.predicted)[shown.listed]][:_LISTED_MISTAKES]
+    return pd.DataFrame(
+        {"id": test.ids[rows], "actual": names[test.actual[rows]], "predicted": names[test.predicted[rows]]}
+    )
 
 
 def _samples(run: Run) -> dict[str, list[tuple[str, str]]]:

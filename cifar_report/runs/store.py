@@ -33,7 +33,7 @@ def save_run(run: Run, folder: RunFolder) -> None:
 
 
 def save_report(run: Run, files: Mapping[str, bytes], folder: RunFolder) -> None:
-    """Write the report and its figures, and list them in run.json as ours."""
+    """Write the report and its figures, list them in run.json, and remove those of ours that it no longer has."""
     # A user's own file under figures/ stays, even if it has the name of one of ours.
     ours = {
         name: content
@@ -41,9 +41,15 @@ def save_report(run: Run, files: Mapping[str, bytes], folder: RunFolder) -> None
         if name in run.info.files or not (folder.path / name).exists() or name == run.report_path.name
     }
     _stage(ours, folder)
-    if not set(ours) <= set(run.info.files):
-        run.info.files = sorted({*run.info.files, *ours})
-        (folder.staging / RUN.listing).write_bytes(to_json(run.info))
+    stale = {name for name in folder.replaceable if name.startswith("figures/") and name not in ours}
+    stale |= {"images.npz"}.intersection(folder.replaceable) if run.images is None else set()
+    for name in stale:
+        (folder.path / name).unlink()
+    listed = sorted({*run.info.files, *ours} - stale)
+    if listed != run.info.files:
+        stored = msgspec.json.decode((folder.path / RUN.listing).read_bytes())
+        run.info.files = listed
+        _stage({RUN.listing: to_json(stored | {"files": listed})}, folder)
         folder.move_in(RUN.listing)
     for name in ours:
         folder.move_in(name)

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from cifar_report import metrics, progress
-from cifar_report.data.images import read_images, read_thumbnails
+from cifar_report.data.images import as_text, read_images, read_thumbnails
 from cifar_report.data.matching import Matched, image_paths, match, rows_in_data
 from cifar_report.data.predictions import Found, find_predictions, is_file, read_classes
 from cifar_report.data.sources import load_data, resolve_source
@@ -68,7 +68,7 @@ def evaluate(
         check_rules(rules, matched.classes, has_scores=matched.probabilities is not None)
         test = Predictions(matched.ids, matched.actual, matched.predicted, matched.probabilities)
         counts = {"test": np.bincount(test.actual, minlength=len(matched.classes)).tolist()}
-        summary, thumbnails = DataSummary(path.name, f"Predictions from {path.name}.", "", counts), None
+        summary, thumbnails = DataSummary(as_text(path.name), "Predictions made elsewhere.", "", counts), None
         if dataset is not None:
             rows = rows_in_data(matched, dataset)
             test.ids, summary.name, summary.description = (
@@ -99,7 +99,7 @@ def evaluate(
         words = [word for name, value in settings.items() for word in (flag(name), value)]
         info = RunInfo(
             kind="evaluated",
-            title=title or path.name,
+            title=title or as_text(path.name),
             created=environment.now(),
             command=shlex.join(
                 ["cifar-report", "evaluate", public_path(path), *words, *([] if images else ["--no-images"])]

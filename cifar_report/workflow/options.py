@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+from cifar_report.data.images import as_text
 from cifar_report.errors import InputError
 from cifar_report.training.recipe import Recipe
 from cifar_report.training.recipes import DEFAULT, get_recipe
@@ -101,4 +102,4 @@ def flag(name: str) -> str:
 
 def public_path(path: Path) -> str:
     """A path as a report may show it: relative if it was given so, and else only its last part."""
-    return path.resolve().name if path.is_absolute() or ".." in path.parts else path.as_posix()
+    return as_text(path.resolve().name if path.is_absolute() or ".." in path.parts else path.as_posix())

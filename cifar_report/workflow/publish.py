@@ -2,7 +2,6 @@
 
 import os
 import shlex
-from dataclasses import replace
 
 from cifar_report.errors import RunError
 from cifar_report.runs import Run, RunFolder, load_run, save_report, save_run
@@ -15,11 +14,11 @@ def publish(run: Run, folder: RunFolder) -> None:
     add_report(run, folder)
 
 
-def add_report(run: Run, folder: RunFolder, shown: Run | None = None) -> None:
+def add_report(run: Run, folder: RunFolder) -> None:
     try:
         from cifar_report.report.page import render_report
 
-        save_report(run, render_report(shown or run), folder)
+        save_report(run, render_report(run), folder)
     except Exception as error:
         raise RunError(
             f"The run is saved in {run.path}, but its report failed ({type(error).__name__}: {error}). "
@@ -30,10 +29,10 @@ def add_report(run: Run, folder: RunFolder, shown: Run | None = None) -> None:
 def write_report(run: str | os.PathLike[str] | Run, *, title: str | None = None, images: bool = True) -> Run:
     """Write a run's report and figures again, from its folder alone.
 
-    `images=False` keeps the data's images out of both; the folder keeps its thumbnails.
+    `images=False` also takes the thumbnails, and the figures that show them, out of the folder.
     """
     loaded = load_run(run.path if isinstance(run, Run) else run)
-    info = replace(loaded.info, title=title or loaded.info.title)
+    loaded.info.title, loaded.images = title or loaded.info.title, loaded.images if images else None
     with lock_folder(loaded.path) as folder:
-        add_report(loaded, folder, replace(loaded, info=info, images=loaded.images if images else None))
+        add_report(loaded, folder)
     return loaded

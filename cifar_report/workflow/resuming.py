@@ -4,22 +4,27 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cifar_report import progress
 from cifar_report.errors import InputError, RunError
 from cifar_report.runs import Run, RunFolder, load_run
 from cifar_report.runs.checkpoint import Checkpoint, load_checkpoint
 from cifar_report.runs.folder import RUN
+from cifar_report.workflow.options import RunOptions
 
 _WAY_OUT = "Resume with no other options, or pass --overwrite in place of --resume to start again."
 
 
-def find_earlier(folder: RunFolder) -> Checkpoint | Run | None:
-    """The checkpoint, else the finished run. None if the run was stopped before it wrote anything."""
+def find_earlier(folder: RunFolder, options: RunOptions) -> Checkpoint | Run | None:
+    """The checkpoint, else the finished run. None if there is neither, but `options` say what to start."""
     if checkpoint := load_checkpoint(folder):
+        if options.data is None and "data" not in checkpoint.options:
+            raise InputError("This run began with arrays. Resume it from Python, with the same data.")
         return checkpoint
     if (folder.path / RUN.listing).exists():
         return load_run(folder.path)
-    progress.note(f"There is nothing to resume in {folder.path}, so the run starts afresh.")
+    if not options.given():
+        raise InputError(
+            f"There is nothing to resume in {folder.path}. Check the folder, or run the first command again."
+        )
     return None
 
 

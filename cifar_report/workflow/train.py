@@ -72,7 +72,7 @@ def _train(
     options: RunOptions, classes: Sequence[str] | None, folder: RunFolder, resume: bool, rules: list[Rule]
 ) -> Run:
     stopwatch = Stopwatch()
-    earlier = resuming.find_earlier(folder) if resume else None
+    earlier = resuming.find_earlier(folder, options) if resume else None
     if isinstance(earlier, Run):
         return _already_finished(earlier, options, classes, folder)
     options = options.over(earlier.options) if earlier else options

@@ -52,6 +52,7 @@ def test_plain_keras_reproduces_the_predictions(digits_run):
         ("--require accuracy>=90", "0.9"),
         ("--require recall[cat]>0.5", "'cat'"),
         ("--resume", "--out"),
+        ("--resume --out mistyped", "nothing to resume"),
         ("--out file/inside", "Cannot write"),
     ],
 )

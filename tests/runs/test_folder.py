@@ -23,10 +23,19 @@ def test_a_folder_of_format_1_still_opens_whole(kind):
     run = cifar_report.write_report("run")
     assert run.info.kind == kind and f"{run.accuracy:.2%}" in run.report_path.read_text()
     assert run.confusion_matrix.overall["Kappa"] == pytest.approx(run.metrics["overall"]["Kappa"])
-    assert {file: file.read_bytes() for file in before if file.name != "run.json"}.items() <= before.items()
+    assert {file: file.read_bytes() for file in before} == before
     if kind != "evaluated":
         again = cifar_report.predict(run, run.images.test)
         np.testing.assert_allclose(again.filter(like="p_"), run.test.probabilities[run.images.test_rows], atol=1e-4)
+
+
+def test_no_images_on_a_finished_run_clears_the_whole_folder():
+    shutil.copytree(FORMAT_1 / "trained", "run")
+    cifar_report.write_report("run")
+    assert sum(b"data:image" in content for content in contents("run").values()) == 4
+    cifar_report.write_report("run", images=False)
+    assert not any(b"data:image" in content for content in contents("run").values())
+    assert not Path("run/images.npz").exists() and load_run("run").images is None
 
 
 def test_a_newer_format_asks_for_an_upgrade():
