@@ -74,7 +74,8 @@ def measure(options: Namespace, folder: Path) -> None:
             (parent := folder / suffix / str(label)).mkdir(parents=True, exist_ok=True)
             cv2.imwrite(str(parent / f"{index}.{suffix}"), cv2.resize(image, (side, side)))
         results = [timed(*PYTHON, reader + TIME_READING, folder / suffix) for reader in READERS.values()]
-        _twice(f"reading 50,000 {name}, after imports", *(float(result.output.split()[-1]) for result in results))
+        _twice(f"reading 50,000 {name}", *(result.seconds for result in results))
+        _twice("the same, without each side's imports", *(float(result.output.split()[-1]) for result in results))
 
 
 def _within(name: str, seconds: float, most: float, more: str = "") -> None:

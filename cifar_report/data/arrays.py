@@ -1,7 +1,5 @@
 """Data sets that are already arrays: the user's own, an .npz file, and the built-in digits."""
 
-import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -39,7 +37,7 @@ def read_npz(path: Path) -> Dataset:
             if sum(member.file_size for member in stored.zip.infolist()) > MAX_DATA_BYTES:
                 raise ValueError(f"it unpacks to more than the limit of {MAX_DATA_BYTES // 2**30} GB")
             arrays = {name.lower(): stored[name] for name in stored}
-    except (ValueError, TypeError, OSError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # damaged bytes fail in many ways, within zipfile, zlib and NumPy
         cause = "it holds pickles, or is no .npz file" if "pickle" in str(error) else error
         raise InputError(f"{path} cannot be read: {cause}. Save plain arrays with numpy.savez.") from error
     return from_arrays(arrays, name=path.name)

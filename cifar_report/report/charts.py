@@ -15,6 +15,7 @@ from cifar_report.report import plots, style
 from cifar_report.report.style import (
     BLUE,
     FAINT,
+    INK,
     ORANGE,
     SERIES,
     YELLOW,
@@ -120,10 +121,13 @@ def _shares(run: Run) -> Axes:
         axes.set(xlabel="Classes, from the largest to the smallest", ylim=(0, shares.max(axis=None) * 1.1))
         axes.yaxis.set_major_formatter(percent_ticks())
     else:
-        axes, thickness = class_rows(run.classes), 0.78 / len(shares.columns)
-        for index, (split, colour) in enumerate(zip(shares, (BLUE, YELLOW, FAINT), strict=False)):
-            rows = np.arange(len(shares)) - 0.39 + thickness * (index + 0.5)
-            axes.barh(rows, shares[split], thickness, color=colour, linewidth=0, label=split)
+        axes = class_rows(run.classes)
+        axes.barh(
+            range(len(shares)), shares.iloc[:, 0], 0.62, color=BLUE, alpha=0.8, linewidth=0, label=shares.columns[0]
+        )
+        for split, colour, marker, size in zip(shares.columns[1:], (YELLOW, INK), "o|", (45, 150), strict=False):
+            axes.scatter(shares[split], range(len(shares)), size, colour, marker, label=split, zorder=3)
+        axes.set_xlim(0, shares.max(axis=None) * 1.06)
         axes.grid(False, axis="y")
     legend_above(axes)
     return axes

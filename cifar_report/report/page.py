@@ -73,7 +73,7 @@ def flattened(settings: dict[str, Any]) -> dict[str, str]:
                 for k, v in value.items()
                 if v
             )
-            return ", ".join(parts).replace("_", " ")
+            return ", ".join(parts).replace("_", " ") or "none"
         if isinstance(value, list):
             return "/".join(map(shown, value))
         return (

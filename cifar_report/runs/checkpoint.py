@@ -1,6 +1,5 @@
 """The state of an unfinished run, in one file that is replaced atomically after each epoch."""
 
-import zipfile
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,7 +50,7 @@ def load_checkpoint(folder: RunFolder) -> Checkpoint | None:
                 name: [stored[key] for key in stored if key.startswith(name)] for name in _ARRAY_LISTS
             }
         return Checkpoint(**{**plain, "snapshot": Snapshot(**plain["snapshot"], **arrays)})
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except Exception as error:  # damaged bytes fail in many ways, within zipfile and NumPy
         raise InputError(
             f"{folder.checkpoint} is damaged. Pass --overwrite in place of --resume to start again."
         ) from error

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, special
 
 from cifar_report.errors import InputError
 from cifar_report.training.backend import keras, precision, tf
+from cifar_report.training.calibration import Calibration
 
 layers = keras.layers
 
@@ -39,30 +39,11 @@ class Exporter:
         """A function from images to (n, 2, classes) logits: the model's, then those without the mirror image."""
         return batched(self._both)
 
-    def save(self, path: Path, temperature: float) -> None:
+    def save(self, path: Path, calibration: Calibration) -> None:
         with precision("float32"):
-            probabilities = layers.Softmax()(layers.Rescaling(1 / temperature, name="temperature")(self._logits))
+            scaled = layers.Rescaling(1 / calibration.temperature, calibration.offsets.tolist(), name="calibration")
+            probabilities = layers.Softmax()(scaled(self._logits))
         keras.Model(self._inputs, probabilities, name="classifier").save(path)
-
-
-def probabilities_from(logits: NDArray[np.float32], temperature: float) -> NDArray[np.float32]:
-    return special.softmax(logits * np.float32(1 / temperature), axis=1)
-
-
-def fit_temperature(logits: NDArray[np.float32], labels: NDArray[Any]) -> float:
-    """The divisor of the logits with the lowest log loss.
-
-    As in Platt's method, one item in n + 2 is taken to be wrong. A small validation set with no
-    mistake would otherwise drive every confidence to 100%.
-    """
-    scores, doubt = logits.astype(np.float64), 1 / (len(labels) + 2)
-    target = ((1 - doubt) * scores[np.arange(len(labels)), labels] + doubt * scores.mean(axis=1)).mean()
-
-    def loss(log_sharpness: float) -> float:
-        sharpness = np.exp(log_sharpness)
-        return special.logsumexp(scores * sharpness, axis=1).mean() - sharpness * target
-
-    return float(np.exp(-optimize.minimize_scalar(loss, bounds=(-3, 3), options={"xatol": 1e-3}).x))
 
 
 def batched(model: Any, *, scale: float = 1, batch: int | None = None) -> Any:

@@ -9,6 +9,7 @@ from cifar_report.training.recipe import Augmentation, Pretrained, Recipe
 
 _SMALLEST_BATCH = 32
 _MOST_EPOCHS = 60
+_ENOUGH_TO_STOP_ON = 100  # fewer validation images pick, by luck, an epoch in which the model had not settled
 _FEW_IMAGES = 5_000  # with fewer, starting on small images saves only seconds
 
 
@@ -34,9 +35,9 @@ def with_schedule(
     epochs: int | None,
     batch_size: int | None,
     patience: int | None,
-    validates: bool,
+    validating: int,
 ) -> Recipe:
-    """`count` is the number of training images."""
+    """`count` and `validating` are the numbers of training and validation images."""
     if batch_size is None and recipe.min_steps:
         batch_size = min(recipe.batch_size, max(_SMALLEST_BATCH, count // 100 // 8 * 8))
     sized = replace(recipe, batch_size=batch_size or recipe.batch_size)
@@ -47,7 +48,7 @@ def with_schedule(
         while steps < recipe.min_steps and epochs < _MOST_EPOCHS:
             epochs += 1
             steps += steps_in_epoch(sized, count, epochs)
-    if not validates:
+    if not validating:
         if patience is not None:
             raise InputError(
                 "--patience needs validation images, and there are none. Give --validation a share, such as 0.1."
@@ -56,5 +57,8 @@ def with_schedule(
         return replace(sized, epochs=epochs, patience=None, label_smoothing=0)
     if patience is None and recipe.patience is not None:
         anneals = recipe.optimizer is not None and recipe.optimizer.anneal_from is not None
-        patience = max(recipe.patience, math.ceil(epochs / 2)) if anneals else recipe.patience
+        if not anneals:
+            patience = recipe.patience
+        elif validating >= _ENOUGH_TO_STOP_ON:
+            patience = max(recipe.patience, math.ceil(epochs / 2))
     return replace(sized, epochs=epochs, patience=patience)

@@ -93,4 +93,5 @@ class Recipe:
     mirror_averaging: bool = False  # predict from each image and its mirror image together
     scales: tuple[float, ...] = (1.0,)  # the image size in each equal part of the training
     hard_share: float = 1.0  # after two epochs, each trains on this share of the images, mostly hard ones
+    rare_class_boost: float = 0.0  # each class's odds are divided by its training count to this power
     min_steps: int = 0  # with few images, batches shrink and epochs grow to reach about this many steps

@@ -30,6 +30,7 @@ _BALANCED = Recipe(
     mirror_averaging=True,
     scales=(0.625, 0.75, 0.75, 1, 1),
     hard_share=0.35,
+    rare_class_boost=0.5,
     min_steps=600,
 )
 _TUNED = (
@@ -156,6 +157,7 @@ _PRETRAINED = (
         batch_size=256,
         patience=5,
         label_smoothing=0.1,
+        rare_class_boost=0.5,
         min_steps=600,
     ),
 )

@@ -17,7 +17,8 @@ from cifar_report.errors import InputError, RunError
 from cifar_report.runs import Layer, Predictions, TrainingSummary
 from cifar_report.runs.checkpoint import Snapshot
 from cifar_report.training.backend import keras
-from cifar_report.training.export import Exporter, fit_temperature, probabilities_from
+from cifar_report.training.calibration import Calibration
+from cifar_report.training.export import Exporter
 from cifar_report.training.fitting import Examples, Progress, fit
 from cifar_report.training.networks import stock_network
 from cifar_report.training.recipe import Recipe
@@ -76,15 +77,16 @@ class Session:
             gives_probabilities=trainer.gives_probabilities,
         )
         score, everything = self._scorer(trained, exporter), slice(None)
-        temperature = validation = None
+        calibration, validation = Calibration.for_counts(data.counts()["train"], recipe.rare_class_boost), None
         if data.validation is not None:
             logits = score(data.validation, everything)[:, 0]
-            temperature = fit_temperature(logits, data.validation.labels) if recipe.label_smoothing else None
-            validation = _predictions(data.validation, logits, temperature)
-        exporter.save(model_path, temperature or 1)
+            calibration = calibration.fitted(logits, data.validation.labels) if recipe.label_smoothing else calibration
+            validation = _predictions(data.validation, logits, calibration)
+        exporter.save(model_path, calibration)
         sampled = np.random.default_rng(0).permutation(len(data.train))[:_TRAINING_SAMPLE]
-        train_logits, test_logits = score(data.train, sampled)[:, 0], score(data.test, everything)
-        logits, unmirrored = test_logits[:, 0], test_logits[:, -1]
+        on_training = calibration.probabilities(score(data.train, sampled)[:, 0])
+        views = score(data.test, everything)
+        unmirrored = _accuracy(calibration.probabilities(views[:, -1]), data.test.labels)
         summary = TrainingSummary(
             recipe=recipe.name,
             description=recipe.description,
@@ -94,17 +96,17 @@ class Session:
             epochs_planned=recipe.epochs,
             stopped_epoch=len(self._state.history),
             best_epoch=self._best_epoch,
-            train_accuracy=_accuracy(train_logits, data.train.labels[sampled]),
+            train_accuracy=_accuracy(on_training, data.train.labels[sampled]),
             train_accuracy_items=len(sampled),
-            temperature=temperature,
+            temperature=calibration.temperature if recipe.label_smoothing else None,
             mirror_averaging=recipe.mirror_averaging,
-            accuracy_without_mirroring=_accuracy(unmirrored, data.test.labels) if recipe.mirror_averaging else None,
+            accuracy_without_mirroring=unmirrored if recipe.mirror_averaging else None,
         )
         return Trained(
             summary,
             pd.DataFrame(self._state.history),
             validation,
-            _predictions(data.test, logits, temperature),
+            _predictions(data.test, views[:, 0], calibration),
         )
 
     def example_features(self) -> NDArray[np.float32] | None:
@@ -125,15 +127,15 @@ class Session:
         return lambda split, rows: score(split.images[rows])
 
 
-def _predictions(split: Split, logits: NDArray[np.float32], temperature: float | None) -> Predictions:
+def _predictions(split: Split, logits: NDArray[np.float32], calibration: Calibration) -> Predictions:
     if not np.isfinite(logits).all():
         raise RunError("The trained model gives NaN. Try a lower rate or another recipe.")
-    probabilities = probabilities_from(logits, temperature or 1)
+    probabilities = calibration.probabilities(logits)
     return Predictions(split.ids, split.labels, probabilities.argmax(axis=1).astype(np.int32), probabilities)
 
 
-def _accuracy(logits: NDArray[Any], labels: NDArray[Any]) -> float:
-    return float((logits.argmax(axis=1) == labels).mean())
+def _accuracy(scores: NDArray[Any], labels: NDArray[Any]) -> float:
+    return float((scores.argmax(axis=1) == labels).mean())
 
 
 def _layer_table(network: Any) -> list[Layer]:

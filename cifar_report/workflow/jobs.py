@@ -55,6 +55,7 @@ class Job:
             "train_size": options.train_size,
             "test_size": options.test_size,
             **{name: value for name, value in vars(self.recipe).items() if name not in ("name", "description")},
+            "augmentation": {k: v for k, v in vars(self.recipe.augmentation).items() if v != getattr(Augmentation, k)},
             "network": {type(network).__name__: network} if is_dataclass(network) else "a Keras model of your own",
         }
         if isinstance(network, Pretrained):
@@ -88,9 +89,11 @@ def plan_job(options: RunOptions, whole: Dataset, prepared: dict[Any, Dataset] |
         epochs=options.epochs,
         batch_size=options.batch_size,
         patience=options.patience,
-        validates=dataset.validation is not None,
+        validating=len(dataset.validation or ()),
     )
-    return Job(options, recipe, dataset, options.command())
+    # An absolute path cannot be shown, and for an official data set its name does as well.
+    by_name = whole.benchmark and isinstance(options.data, Path) and options.data.is_absolute()
+    return Job(options, recipe, dataset, (replace(options, data=whole.benchmark) if by_name else options).command())
 
 
 def train_job(

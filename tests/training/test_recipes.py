@@ -8,7 +8,8 @@ from cifar_report import Optimizer, Recipe, Stack, augment, build_model, get_rec
 from cifar_report.training import plan
 from cifar_report.training.backend import keras
 from cifar_report.training.batches import choose_batches
-from cifar_report.training.export import Exporter, fit_temperature
+from cifar_report.training.calibration import Calibration
+from cifar_report.training.export import Exporter
 from cifar_report.training.networks import stock_network
 from cifar_report.training.optimizers import make_optimizer
 from cifar_report.training.recipe import Pretrained
@@ -74,7 +75,9 @@ def test_the_saved_model_makes_the_gray_of_opencv_to_the_bit():
 
 def test_the_temperature_undoes_timidity():
     truth, probabilities = calibrated(5000, 5, skill=1.5)
-    assert fit_temperature(np.log(probabilities) * 0.4, truth) == pytest.approx(0.4, rel=0.05)
+    assert Calibration(np.zeros(5)).fitted(np.log(probabilities) * 0.4, truth).temperature == pytest.approx(
+        0.4, rel=0.05
+    )
 
 
 def test_each_epoch_has_its_own_order_and_later_ones_favour_hard_images():
@@ -149,6 +152,9 @@ class TestTraining:
     def test_few_images_and_heavy_imbalance(self):
         run = cifar_report.run((shapes(150, shares=[0.88, 0.06, 0.06]), shapes(90, seed=1)), recipe="quick")
         assert run.confusion_matrix.by_class["Sensitivity"].min() > 0.6
+        assert run.info.training.best_epoch == run.info.training.epochs_planned > 10
+        again = cifar_report.predict(run, shapes(90, seed=1)[0]).filter(like="p_")
+        np.testing.assert_allclose(again, run.test.probabilities, atol=1e-5)
 
 
 def test_the_medium_network_does_not_stick_at_chance(shared):
