@@ -15,12 +15,13 @@ PYTHON = (sys.executable, "-c")
 KERAS_LOOP = """
 import glob, sys, keras, numpy as np
 model = keras.saving.load_model(sys.argv[1])
-images = [keras.utils.img_to_array(keras.utils.load_img(f, target_size=(32, 32))) for f in glob.glob(sys.argv[2] + "/*")]
+images = [np.asarray(keras.utils.load_img(f, target_size=(32, 32))) for f in glob.glob(sys.argv[2] + "/*")]
 model.predict(np.stack(images), verbose=0)
 """
 READERS = {
     "ours": "import cifar_report; read = cifar_report.load_data",
-    "keras": "import keras; read = lambda p: list(keras.utils.image_dataset_from_directory(p, image_size=(32, 32), batch_size=256))",
+    "keras": "from keras.utils import image_dataset_from_directory as make; "
+    "read = lambda folder: list(make(folder, image_size=(32, 32), batch_size=256))",
 }
 TIME_READING = (
     "; import sys, time; started = time.perf_counter(); read(sys.argv[1]); print(time.perf_counter() - started)"

@@ -16,12 +16,9 @@ if TYPE_CHECKING:
 @click.command("compare")
 @click.argument("runs", metavar="RUN RUN...", nargs=-1, required=True)
 @click.option("--fail-if-worse", is_flag=True, help="Exit with status 3 if a run is really worse than the first.")
-@options.out
+@options.out()
 @options.overwrite
-@options.title
-@options.no_images
-@options.open_report
-@options.as_json
+@options.page
 def command(as_json: bool, open_report: bool, **given: Any) -> None:
     """Rank runs, and say which differences are real."""
     from cifar_report.workflow.comparing import compare

@@ -17,13 +17,7 @@ from cifar_report.cli.terminal import finish, show_classes
     show_default=True,
     help="Average the probabilities, or count votes.",
 )
-@options.out
-@options.overwrite
-@options.title
-@options.no_images
-@options.open_report
-@options.as_json
-@options.require
+@options.new_run
 def command(as_json: bool, open_report: bool, **given: Any) -> None:
     """Combine runs into one, with its own report."""
     from cifar_report.workflow.ensembling import ensemble

@@ -17,13 +17,7 @@ from cifar_report.cli.terminal import finish, say
 @click.option("--positive", metavar="CLASS", help="The positive one of two classes; a single score is its.")
 @click.option("--data", metavar="NAME|PATH", help="Show this data set's test images and class names.")
 @click.option("--images", "image_root", metavar="ROOT", help="Show the photos that the file's path column names.")
-@options.out
-@options.overwrite
-@options.title
-@options.no_images
-@options.open_report
-@options.as_json
-@options.require
+@options.new_run
 def command(as_json: bool, open_report: bool, **given: Any) -> None:
     """Print caret's statistics and write the report for any model's predictions.
 

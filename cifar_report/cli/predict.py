@@ -1,6 +1,5 @@
 """`cifar-report predict`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -16,12 +15,9 @@ from cifar_report.progress import warn
 @click.argument("files", metavar="IMAGE|FOLDER...", nargs=-1, required=True)
 @click.option("--top", type=int, metavar="K", help="Classes to show for each image.  [default: 3; 5 for imagenet]")
 @click.option("--weights", metavar="DIR", help="For imagenet, a folder with InceptionV3's weights.")
-@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Also write a CSV and an HTML grid here.")
+@options.out("Also write a CSV and an HTML grid here.")
 @options.overwrite
-@options.title
-@options.no_images
-@options.open_report
-@options.as_json
+@options.page
 def command(
     run: str,
     files: tuple[str, ...],

@@ -10,10 +10,7 @@ from cifar_report.cli.terminal import finish
 
 @click.command("report")
 @click.argument("run")
-@options.title
-@options.no_images
-@options.open_report
-@options.as_json
+@options.page
 def command(as_json: bool, open_report: bool, **given: Any) -> None:
     """Write a run's report again, from its folder alone."""
     from cifar_report.workflow.publish import write_report

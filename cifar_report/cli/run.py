@@ -1,6 +1,5 @@
 """`cifar-report run`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -8,7 +7,7 @@ import click
 from cifar_report.cli import options
 from cifar_report.cli.terminal import finish, show_classes
 
-_TRAINING = (
+training_options = options.together(
     click.option(
         "--data",
         metavar="NAME|PATH",
@@ -33,25 +32,13 @@ _TRAINING = (
 )
 
 
-def training_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_TRAINING):
-        command = option(command)
-    return command
-
-
 @click.command("run")
 @click.option("--grayscale", is_flag=True, help="Convert the images to gray.")
 @click.option("--recipe", metavar="NAME", help="See: cifar-report recipes.  [default: balanced]")
 @click.option("--seed", type=int, metavar="N", help="The same seed gives the same predictions.  [default: 0]")
 @training_options
 @click.option("--resume", is_flag=True, help="Go on with the unfinished run in --out, with its own options.")
-@options.out
-@options.overwrite
-@options.title
-@options.no_images
-@options.open_report
-@options.as_json
-@options.require
+@options.new_run
 def command(grayscale: bool, no_augment: bool, images: bool, as_json: bool, open_report: bool, **given: Any) -> None:
     """Train a classifier, score it, and write its report."""
     from cifar_report.workflow.train import run

@@ -1,6 +1,5 @@
 """`cifar-report sweep`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -21,16 +20,8 @@ from cifar_report.errors import RunError
 @click.option("--colour", "--color", "colour", is_flag=True, help="Train in colour; with --grayscale, both.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
 @training_options
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="For the runs and the page.  [default: reports/sweep]",
-)
-@options.title
-@options.no_images
-@options.open_report
-@options.as_json
+@options.out("For the runs and the page.  [default: reports/sweep]")
+@options.page
 def command(
     recipe: tuple[str, ...],
     more_recipes: tuple[str, ...],

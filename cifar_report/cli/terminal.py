@@ -60,7 +60,8 @@ def finish(work: Callable[[], "Run"], show: Callable[["Run"], None], *, as_json:
     if run.no_better_than_chance:
         null = run.metrics["overall"]["AccuracyNull"]
         warn(
-            f"This model is no better than chance: {run.accuracy:.1%} right, and always naming the largest class gets {null:.1%}."
+            f"This model is no better than chance: {run.accuracy:.1%} right of {run.metrics['n']:,}, "
+            f"and always naming the largest class gets {null:.1%}."
         )
     point_to(run.report_path, aside=as_json or run.info.kind == "evaluated", open_it=open_report)
     if unmet:

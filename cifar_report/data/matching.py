@@ -36,6 +36,8 @@ def match(found: Found, listed: list[str] | None, positive: str | None) -> Match
     """`listed` holds the classes if the user or a data set named them."""
     scores, by_name = found.scores, found.score_classes
     single = scores is not None and scores.shape[1] == 1
+    unowned = single and not by_name and positive is None and found.predicted is not None
+    scores, single = (None, False) if unowned else (scores, single)
     sides = [side for side in (found.truth, found.predicted) if side is not None]
     if by_name and not single:
         # Some programs quote their NA, and then only the lack of a column shows that it is no class.
@@ -43,6 +45,7 @@ def match(found: Found, listed: list[str] | None, positive: str | None) -> Match
         sides, by_name, notes = _respell(sides, by_name, listed)
     else:
         sides, _, notes = _respell(sides, [], listed)
+    notes += ["The score column was not used. To use it, say whose score it is with --positive."] * unowned
     labels = {label for side in sides for label in side.categories}
     _require_overlap(sides)
     if not (listed or by_name):
@@ -109,7 +112,7 @@ def _require_overlap(sides: list[pd.Categorical]) -> None:
     if len(sides) == 2 and len(sides[0].categories) > 1 and not set(sides[0].categories) & set(sides[1].categories):
         raise InputError(
             f"The true labels ({quote(sides[0].categories, 4)}) and the predictions ({quote(sides[1].categories, 4)}) "
-            "share no class. Name the classes alike in both, or choose the columns with --truth and --predicted."
+            "share no class. Name them alike, or choose the columns with --truth and --predicted."
         )
 
 

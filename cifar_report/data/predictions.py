@@ -88,7 +88,8 @@ def _from_table(
         truth_column = named.find_labels(others, named.TRUTH_KEYS, None if truth is None else str(truth), "--truth")
         if truth_column is None:
             raise InputError(
-                f"Cannot tell the true labels among the columns {named.listing(columns)}. Name them with --truth."
+                f"Cannot tell the true labels among the columns {named.listing(columns)}. "
+                "Name them with --truth, or add a header row such as actual,predicted."
             )
         found = Found(_labels_of_column(truth_column), taken=[f"truth from {truth_column.name!r}"])
     rest = [column for column in columns if column is not truth_column]

@@ -54,7 +54,7 @@ def to_probabilities(scores: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
     if (fits.mean() > 0.8 and not rounded) or (low >= 0 and totals.min() == 0):
         row = int(np.argmin(fits))
         raise InputError(
-            f"The scores look like probabilities, but those of item {row + 1} sum to {totals[row, 0]:.4g}. Mend that row."
+            f"The scores seem to be probabilities, but those of item {row + 1} sum to {totals[row, 0]:.4g}. Mend them."
         )
     if low >= 0 and (high <= 1 or np.ptp(totals) == 0):
         return scores / totals, "The scores did not sum to 1, so each row was divided by its sum."

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import islice
@@ -99,10 +100,7 @@ def read_table(
     Columns without a header are named "". `real_names` are labels even if they look like NA.
     """
     text = read_text(path)
-    try:
-        separator, rows, width = _sniff(text[:_SAMPLE_CHARACTERS])
-    except csv.Error as error:
-        raise InputError(f"{path} is not a table ({error}). Save it as CSV.") from error
+    separator, rows, width = _sniff(text[:_SAMPLE_CHARACTERS])
     if not rows:
         raise InputError(f"{path} has no rows. Check that it was saved.")
     full = [row for row in rows if len(row.cells) >= width - 1 and sum(map(bool, row.cells)) >= min(2, width)] or rows
@@ -160,10 +158,11 @@ def _sniff(sample: str) -> tuple[str, list[_Row], int]:
 def _first_rows(sample: str, separator: str) -> list[_Row]:
     stream, rows, start = io.StringIO(sample, newline=""), [], 0
     reader = csv.reader(iter(stream.readline, ""), delimiter=separator, skipinitialspace=separator != " ")
-    for cells in islice(reader, _SAMPLE_ROWS):
-        if any(stripped := [cell.strip() for cell in cells]):
-            rows.append(_Row(stripped, start, stream.tell()))
-        start = stream.tell()
+    with suppress(csv.Error):  # under the wrong separator, a long line is one oversized cell
+        for cells in islice(reader, _SAMPLE_ROWS):
+            if any(stripped := [cell.strip() for cell in cells]):
+                rows.append(_Row(stripped, start, stream.tell()))
+            start = stream.tell()
     return rows
 
 

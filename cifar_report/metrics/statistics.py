@@ -101,6 +101,13 @@ def kappa(outcomes: Outcomes) -> float:
     return float((tp.sum() / n - by_chance) / (1 - by_chance))
 
 
+def agreement_z_score(accuracy: float, actual: Floats, predicted: Floats, n: int) -> float:
+    """Kappa in standard errors, were the predictions independent of the truth (Fleiss, Cohen and Everitt, 1969)."""
+    by_chance = actual @ predicted
+    variance = (by_chance + by_chance**2 - (actual * predicted) @ (actual + predicted)) / n
+    return float((accuracy - by_chance) / np.sqrt(variance)) if variance > 1e-18 else 0.0
+
+
 @np.errstate(invalid="ignore", divide="ignore")
 def matthews_correlation(outcomes: Outcomes) -> float:
     n, predicted, actual = outcomes.n, outcomes.tp + outcomes.fp, outcomes.tp + outcomes.fn

@@ -1,7 +1,7 @@
 """The report's figures."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,17 @@ from matplotlib.ticker import MaxNLocator
 from cifar_report import metrics
 from cifar_report.data.transforms import to_grayscale
 from cifar_report.report import plots, style
+from cifar_report.report.curves import confidence_charts
 from cifar_report.report.style import (
     BLUE,
     FAINT,
     INK,
+    MOST_CLASSES,
     ORANGE,
     SERIES,
     YELLOW,
+    class_rows,
+    draw_line,
     legend_above,
     new_axes,
     percent_ticks,
@@ -27,10 +31,6 @@ from cifar_report.report.style import (
 )
 from cifar_report.runs import Run
 from cifar_report.runs.selection import GRID, sample_rows
-
-MOST_CLASSES = 25  # in a chart with a row or a line for each
-CURVE_ITEMS = 50_000
-_CURVE_POINTS = 150
 
 
 class Chart(NamedTuple):
@@ -55,7 +55,7 @@ def _charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Ax
     )
     yield "class-shares", _shares(run), "Each class's share of each split"
     if run.test.probabilities is not None:
-        yield from _confidence_charts(run, run.test.probabilities)
+        yield from confidence_charts(run, run.test.probabilities)
     if run.history is not None and (training := run.info.training):
         best = training.best_epoch if run.info.settings.get("patience") is not None else None
         for metric in ("loss", "accuracy"):
@@ -68,16 +68,6 @@ def _charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Ax
             "Accuracy against the number of members",
         )
     yield from _image_grids(run)
-
-
-def class_rows(names: list[str], least_height: float = 1.9) -> Axes:
-    """Axes with a row for each name."""
-    names = [short(name) for name in names]
-    axes = new_axes(max(least_height, 0.9 + 0.24 * len(names)), left=room_for(names))
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.xaxis.set_major_formatter(percent_ticks())
-    return axes
 
 
 def _rates(matrix: metrics.ConfusionMatrix) -> Axes:
@@ -110,7 +100,7 @@ def _shares(run: Run) -> Axes:
     if len(shares) > MOST_CLASSES:
         axes, order = new_axes(), np.argsort(-counts.sum(axis=1).to_numpy(), kind="stable")
         for split, colour, dashes in zip(shares, SERIES, ("-", "--", ":"), strict=False):
-            _line(
+            draw_line(
                 axes,
                 np.arange(1, len(order) + 1),
                 shares[split].to_numpy()[order],
@@ -126,87 +116,11 @@ def _shares(run: Run) -> Axes:
             range(len(shares)), shares.iloc[:, 0], 0.62, color=BLUE, alpha=0.8, linewidth=0, label=shares.columns[0]
         )
         for split, colour, marker, size in zip(shares.columns[1:], (YELLOW, INK), "o|", (45, 150), strict=False):
-            axes.scatter(shares[split], range(len(shares)), size, colour, marker, label=split, zorder=3)
+            axes.scatter(shares[split], range(len(shares)), size, colour, marker=marker, label=split, zorder=3)
         axes.set_xlim(0, shares.max(axis=None) * 1.06)
         axes.grid(False, axis="y")
     legend_above(axes)
     return axes
-
-
-def _confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes, str]]:
-    actual = run.test.actual
-    curve = metrics.calibration_curve(actual, probabilities)
-    axes = _unit_axes("Confidence", "Accuracy")
-    axes.plot([0, 1], [0, 1], color=FAINT, linestyle="--", label="Perfect calibration")
-    sizes = 14 + 170 * np.sqrt(curve["count"] / curve["count"].sum())
-    seaborn.scatterplot(
-        curve,
-        x="confidence",
-        y="accuracy",
-        ax=axes,
-        color=BLUE,
-        s=sizes,
-        linewidth=0,
-        label="This model",
-        legend=False,
-        clip_on=False,
-        zorder=3,
-    )
-    legend_above(axes)
-    yield "calibration", axes, "Accuracy against confidence"
-
-    if len(actual) > CURVE_ITEMS:
-        rows = np.sort(np.random.default_rng(0).choice(len(actual), CURVE_ITEMS, replace=False))
-        actual, probabilities = actual[rows], probabilities[rows]
-    curve = metrics.coverage_curve(actual, probabilities)
-    axes = _unit_axes("Share of items answered, the surest first", "Accuracy on those")
-    curve = _thinned(curve[curve["coverage"] >= min(0.05, curve["coverage"].max())], "coverage", "accuracy")
-    _line(
-        axes,
-        curve["coverage"],
-        curve["accuracy"],
-        color=BLUE,
-        linewidth=2,
-        marker="o" if len(curve) < 5 else None,
-    )
-    axes.set_ylim(
-        max(0, 1 - 1.2 * max(0.02, 1 - curve["accuracy"].min())),
-        1 + 0.03 * max(0.02, 1 - curve["accuracy"].min()),
-    )
-    yield "coverage", axes, "Accuracy when unsure items are set aside"
-
-    areas = pd.DataFrame(run.metrics["probabilities"]["by_class"], dtype=float).T.reset_index(drop=True)
-    weakest = [
-        int(c) for c in areas["AUC"].dropna().sort_values(kind="stable").index[:MOST_CLASSES] if (actual == c).any()
-    ]
-    roc, precise = _unit_axes("1 − specificity", "Sensitivity"), _unit_axes("Recall", "Precision")
-    for rank, column in enumerate(weakest):
-        look: dict[str, Any] = {"color": FAINT, "linewidth": 0.7, "zorder": 1.6}
-        if rank < 3:  # a leading underscore would hide a name from the legend
-            name = short(run.classes[column], 16).replace("_", "\u200b_", 1)
-            look = {
-                "color": SERIES[rank],
-                "linestyle": ("-", "--", "-.")[rank],
-                "linewidth": 1.8,
-                "label": name,
-            }
-        is_class, scores = actual == column, probabilities[:, column]
-        curve = _thinned(metrics.roc_curve(is_class, scores, positive=True), "specificity", "sensitivity")
-        roc.plot(1 - curve["specificity"], curve["sensitivity"], **look)
-        curve = _thinned(metrics.precision_recall_curve(is_class, scores, positive=True), "recall", "precision")
-        precise.plot(
-            [0, *curve["recall"]],
-            [curve["precision"].iloc[0], *curve["precision"]],
-            drawstyle="steps-pre",
-            **look,
-        )
-    if weakest:
-        for name, axes, description in (
-            ("roc", roc, "ROC"),
-            ("precision-recall", precise, "Precision-recall"),
-        ):
-            legend_above(axes)
-            yield name, axes, f"{description} curve of each class against the rest"
 
 
 def _members(curve: list[list[float]]) -> Axes:
@@ -219,7 +133,7 @@ def _members(curve: list[list[float]]) -> Axes:
         linewidth=0,
         s=18,
     )
-    _line(axes, sizes, [np.mean(accuracies) for accuracies in curve], color=BLUE, marker="o", linewidth=2)
+    draw_line(axes, sizes, [np.mean(accuracies) for accuracies in curve], color=BLUE, marker="o", linewidth=2)
     axes.set(xlabel="Members", ylabel="Test accuracy")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(percent_ticks())
@@ -260,22 +174,3 @@ def _image_grids(run: Run) -> Iterator[tuple[str, Axes, str]]:
             sheet(5.3),
         )
         yield "predictions", axes, "Test images with their actual and predicted classes"
-
-
-def _unit_axes(x_label: str, y_label: str) -> Axes:
-    axes = new_axes(left=0.78)
-    axes.set(xlabel=x_label, ylabel=y_label, xlim=(-0.005, 1.005), ylim=(0, 1.01))
-    axes.xaxis.set_major_formatter(percent_ticks())
-    axes.yaxis.set_major_formatter(percent_ticks())
-    return axes
-
-
-def _line(axes: Axes, x: Any, y: Any, **look: Any) -> None:
-    seaborn.lineplot(x=np.asarray(x), y=np.asarray(y), ax=axes, estimator=None, sort=False, legend=False, **look)
-
-
-def _thinned(curve: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
-    """Points spread evenly along the curve's length, with both ends."""
-    points = np.nan_to_num(curve[[x, y]].to_numpy())
-    length = np.append(0, np.abs(np.diff(points, axis=0)).sum(axis=1).cumsum())
-    return curve.iloc[np.unique(np.searchsorted(length, np.linspace(0, length[-1], _CURVE_POINTS)))]

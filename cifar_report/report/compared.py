@@ -10,12 +10,20 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from cifar_report.report import style
-from cifar_report.report.charts import MOST_CLASSES, class_rows
 from cifar_report.report.html import csv_uri, render
 from cifar_report.report.items import card_of
 from cifar_report.report.page import flattened
 from cifar_report.report.pictures import Sheets, pack
-from cifar_report.report.style import BLUE, FAINT, SERIES, legend_above, new_axes, percent_ticks
+from cifar_report.report.style import (
+    BLUE,
+    FAINT,
+    MOST_CLASSES,
+    SERIES,
+    class_rows,
+    legend_above,
+    new_axes,
+    percent_ticks,
+)
 from cifar_report.runs import Images
 from cifar_report.runs.comparison import Comparison
 from cifar_report.runs.selection import probability_of

@@ -47,16 +47,21 @@ def _listed(phrases: Iterable[str], most: int = 3) -> str:
 
 
 def _chance(run: Run) -> Iterator[Finding]:
+    null, n = run.metrics["overall"]["AccuracyNull"], run.metrics["n"]
+    evidence = f"It gets {run.accuracy:.1%} of {n:,} items right; always naming the largest class gets {null:.1%}."
     if run.no_better_than_chance:
-        null, n = run.metrics["overall"]["AccuracyNull"], run.metrics["n"]
-        evidence = f"It gets {run.accuracy:.1%} of {n:,} items right; always naming the largest class gets {null:.1%}."
-        if run.metrics["overall"]["Kappa"] and run.metrics["overall"]["Kappa"] > 0.4:
-            advice = "Add test items, above all of the smaller classes: these are too few to show a difference."
+        if (run.metrics["overall"]["Kappa"] or 0) > 0.3:
+            advice = "Add test items: these are too few to show a difference."
         elif run.info.training:
             advice = "Check that the labels belong to the images, then train with more images or more --epochs."
         else:
             advice = "Check that the rows line up, and that the score columns are in the order of --classes."
         yield Finding("chance", "alarm", "This model is no better than chance", evidence, advice, "confusion")
+    elif not run.beats_largest_class:
+        advice = "It does tell the classes apart, so judge it by each class's sensitivity and precision."
+        yield Finding(
+            "majority", "warning", "By accuracy, it does not beat the largest class", evidence, advice, "classes"
+        )
 
 
 def _duplicates(run: Run) -> Iterator[Finding]:
@@ -96,7 +101,7 @@ def _undertraining(run: Run) -> Iterator[Finding]:
                 "undertraining",
                 "note",
                 "More epochs should help",
-                f"The loss was lowest at the very end, and even training images are only {training.train_accuracy:.1%} right.",
+                f"The loss was still falling, and even training images are only {training.train_accuracy:.1%} right.",
                 f"Try --epochs {max(4, 2 * len(losses))}{other}.",
                 "training",
             )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cifar_report import metrics, published
 from cifar_report.data.transforms import to_grayscale
-from cifar_report.report import charts, items, style
+from cifar_report.report import charts, curves, items, style
 from cifar_report.report.findings import find
 from cifar_report.report.heatmap import heatmap
 from cifar_report.report.html import csv_uri, render
@@ -54,8 +54,8 @@ def render_report(run: Run) -> dict[str, bytes]:
         },
         limits={
             "cell": items.IMAGES_A_CELL,
-            "chart": charts.MOST_CLASSES,
-            "curve": charts.CURVE_ITEMS,
+            "chart": style.MOST_CLASSES,
+            "curve": curves.CURVE_ITEMS,
             "printout": _PRINTOUT_CLASSES,
         },
     )

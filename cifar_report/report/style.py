@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+import numpy as np
 import seaborn
 from markupsafe import Markup, escape
 from matplotlib.axes import Axes
@@ -21,6 +22,7 @@ BLUE, ORANGE, GREEN, PURPLE, YELLOW = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE)
 INK, FAINT, RULE, PAPER = "#1c2430", "#98a2b0", "#e1e5ea", "#fffffe"
 WIDTH, HEIGHT = 5.2, 3.3  # inches: half the page on a desktop, and still legible on a phone
+MOST_CLASSES = 25  # in a chart with a row or a line for each
 
 # In the page these follow the light or dark theme.
 _THEMED = {INK: "ink", FAINT: "faint", RULE: "rule", PAPER: "card", BLUE: "blue", ORANGE: "orange"}
@@ -84,6 +86,20 @@ def legend_above(axes: Axes, columns: int = 4) -> None:
     )
     for text in legend.get_texts():
         text.set_parse_math(False)
+
+
+def class_rows(names: list[str], least_height: float = 1.9) -> Axes:
+    """Axes with a row for each name."""
+    names = [short(name) for name in names]
+    axes = new_axes(max(least_height, 0.9 + 0.24 * len(names)), left=room_for(names))
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.xaxis.set_major_formatter(percent_ticks())
+    return axes
+
+
+def draw_line(axes: Axes, x: Any, y: Any, **look: Any) -> None:
+    seaborn.lineplot(x=np.asarray(x), y=np.asarray(y), ax=axes, estimator=None, sort=False, legend=False, **look)
 
 
 def to_svg(axes: Axes) -> str:

@@ -56,7 +56,7 @@ def align(runs: Sequence[Run], names: Sequence[str]) -> list[Predictions]:
         if len(differing := np.flatnonzero(aligned[-1].actual != first.test.actual)):
             raise InputError(
                 f"{names[0]} and {name} give {len(differing):,} test items different true labels "
-                f"({quote(first.test.ids[differing], 3)}), so they are not the same items. Use the same test data for both."
+                f"({quote(first.test.ids[differing], 3)}). Use the same test data for both."
             )
     return aligned
 

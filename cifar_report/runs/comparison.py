@@ -55,8 +55,9 @@ class Comparison:
         test, p = self.test(a, b), self.corrected_p(a, b)
         if not test.only_a + test.only_b:
             return f"{self.names[a]} and {self.names[b]} get exactly the same items right."
-        figures = f"95% interval {100 * test.lower:+.2f} to {100 * test.upper:+.2f}; p {'< 0.0001' if p < 1e-4 else f'= {p:.4f}'}"
-        lead = f"{100 * test.difference:.2f} points ({figures})"
+        chance = "p < 0.0001" if p < 1e-4 else f"p = {p:.4f}"
+        interval = f"95% interval {100 * test.lower:+.2f} to {100 * test.upper:+.2f}"
+        lead = f"{100 * test.difference:.2f} points ({interval}; {chance})"
         if self.is_better(a, b):
             return f"{self.names[a]} is better than {self.names[b]}, by {lead}."
         return f"{self.names[a]} and {self.names[b]} cannot be told apart: a gap of {lead} could be luck."

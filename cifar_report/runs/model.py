@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cifar_report.metrics import ConfusionMatrix, confusion_matrix
+from cifar_report.metrics.statistics import agreement_z_score
 
 FORMAT_VERSION = 1
 
@@ -164,8 +165,16 @@ class Run:
 
     @property
     def no_better_than_chance(self) -> bool:
-        """Whether always answering with the largest class could plausibly have done as well."""
-        return self.metrics["overall"]["AccuracyPValue"] >= 0.05
+        """Whether it neither beats always naming the largest class, nor agrees with the truth beyond luck."""
+        if self.beats_largest_class:
+            return False
+        rows = self.metrics["by_class"].values()
+        actual, predicted = (np.array([row[name] for row in rows]) for name in ("Prevalence", "Detection Prevalence"))
+        return not agreement_z_score(self.accuracy, actual, predicted, self.metrics["n"]) > 3
+
+    @property
+    def beats_largest_class(self) -> bool:
+        return self.metrics["overall"]["AccuracyPValue"] < 0.05
 
     def __repr__(self) -> str:
         return f"<Run {self.info.title!r}: accuracy {self.accuracy:.2%}, in {self.path}>"

@@ -1,11 +1,11 @@
 """`cifar-report predict`: a run's model on new images."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,31 +16,15 @@ from cifar_report.data.images import Decoded, as_text, find_images, fit_images, 
 from cifar_report.data.names import without_home
 from cifar_report.errors import InputError
 from cifar_report.metrics.tabulate import positions
-from cifar_report.metrics.voting import Method, combine
+from cifar_report.metrics.voting import combine
 from cifar_report.runs import Run, claim_folder
 from cifar_report.runs.folder import PREDICT
-from cifar_report.runs.store import load_info, save_files
+from cifar_report.runs.store import save_files
 from cifar_report.runs.table import table_bytes
-from cifar_report.training import hub
-from cifar_report.training.recipes import get_recipe
-
-PathLike = str | os.PathLike[str]
+from cifar_report.workflow.classifiers import Classifier, Model, PathLike, classifier_of, imagenet
 
 MAX_FILES = 1_000_000
 _FILES_AT_ONCE = 1_000
-
-
-class _Model(NamedTuple):
-    load: Callable[[], Any]
-    classes: list[str]
-    size: int
-
-
-class _Classifier(NamedTuple):
-    title: str
-    classes: list[str]
-    models: list[_Model]
-    method: Method = "mean"
 
 
 def predict(
@@ -64,7 +48,7 @@ def predict(
     if top < 1:
         raise InputError(f"--top must be at least 1; got {top}.")
     with progress.verbosity(verbose):
-        classifier = _imagenet(weights) if run == "imagenet" and not Path(run).exists() else _of_run(run)
+        classifier = imagenet(weights) if run == "imagenet" and not Path(run).exists() else classifier_of(run)
         if isinstance(images, np.ndarray) and images.dtype.kind not in "UO":
             one_photo = images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3))
             source: Any = as_pixels(images[None] if one_photo else images, "images")
@@ -119,46 +103,7 @@ def _list_files(names: Sequence[PathLike]) -> list[str]:
     return files
 
 
-def _of_run(run: PathLike | Run) -> _Classifier:
-    folder = run.path if isinstance(run, Run) else Path(run)
-    info = load_info(folder)
-    members = [(m.model, m.classes, m.image_size) for m in info.ensemble.members] if info.ensemble else []
-    members = members or [("model.keras" if info.training else None, info.classes, info.data.image_size)]
-    models = []
-    for file, classes, size in members:
-        if file is None or size is None:
-            raise InputError(f"{folder} holds evaluated predictions, with no model. Name a run that was trained.")
-        if not (folder / file).is_file():
-            raise InputError(f"{folder / file} is missing. Restore it, or train again.")
-        models.append(_Model(_loader(folder / file), classes, size[0]))
-    return _Classifier(info.title, info.classes, models, info.ensemble.method if info.ensemble else "mean")
-
-
-def _loader(path: Path) -> Callable[[], Any]:
-    def load() -> Any:
-        from cifar_report.training.export import load_model
-
-        return load_model(path)
-
-    return load
-
-
-def _imagenet(weights: PathLike | None) -> _Classifier:
-    network = get_recipe("inception").network
-    file, classes = (
-        hub.weights_file("inception", None if weights is None else Path(weights)),
-        hub.imagenet_classes(),
-    )
-
-    def load() -> Any:
-        from cifar_report.training.backbones import imagenet_classifier
-
-        return imagenet_classifier(network, file)
-
-    return _Classifier("InceptionV3 on ImageNet's classes", classes, [_Model(load, classes, network.side)])
-
-
-def _classify(classifier: _Classifier, source: Any, ids: list[str]) -> pd.DataFrame:
+def _classify(classifier: Classifier, source: Any, ids: list[str]) -> pd.DataFrame:
     members = []
     for model in classifier.models:
         scores, problems = _score(model, source)
@@ -177,7 +122,7 @@ def _classify(classifier: _Classifier, source: Any, ids: list[str]) -> pd.DataFr
     return pd.concat([table, by_class, pd.Series(problems, table.index, "str", "problem")], axis=1)
 
 
-def _score(model: _Model, source: Any) -> tuple[Any, dict[int, str]]:
+def _score(model: Model, source: Any) -> tuple[Any, dict[int, str]]:
     """Files are decoded in another thread, while TensorFlow loads and then while it computes."""
 
     def read(start: int) -> Decoded:

@@ -27,18 +27,9 @@ _OVERALL = {
     "top_5_accuracy": ("probabilities", "top_k_accuracy", "5"),
     "auc": ("probabilities", "macro_auc"),
 }
-_RATES = (
-    "Sensitivity",
-    "Specificity",
-    "Pos Pred Value",
-    "Neg Pred Value",
-    "Precision",
-    "Recall",
-    "F1",
-    "Balanced Accuracy",
-)
+_RATES = "Sensitivity, Specificity, Pos Pred Value, Neg Pred Value, Precision, Recall, F1, Balanced Accuracy"
 _BY_CLASS: dict[str, tuple[str | None, ...]] = {
-    **{name.lower().replace(" ", "_"): ("by_class", None, name) for name in _RATES},
+    **{name.lower().replace(" ", "_"): ("by_class", None, name) for name in _RATES.split(", ")},
     "auc": ("probabilities", "by_class", None, "AUC"),
 }
 
@@ -67,7 +58,8 @@ def _parse(text: str) -> Rule:
     known = _OVERALL if label is None else _BY_CLASS
     if name not in known:
         raise InputError(
-            f"--require does not know {text!r}. It knows {', '.join(_OVERALL)}; and for a class, {', '.join(_BY_CLASS)}."
+            f"--require does not know {text!r}. It knows {', '.join(_OVERALL)}; "
+            f"and for a class, {', '.join(_BY_CLASS)}."
         )
     bound = float(number.replace(",", ".")) / (100 if percent else 1)
     if bound > 1 and name not in ("log_loss", "brier_score"):

@@ -44,6 +44,10 @@ def test_each_fault_is_found(kinds):
     assert "chance" in kinds(truth[::-1], probabilities)
     assert kinds(truth, probabilities, train_accuracy=accuracy + 0.15) == {"overfitting"}
     assert kinds(truth, probabilities, [1.0, 0.8, 0.6], train_accuracy=accuracy) == {"undertraining"}
+    lopsided, scores = calibrated(6000, 2, skill=1.5)
+    kept = (lopsided == 0) | (np.arange(6000) < 300)
+    assert {"majority", "imbalance"} == kinds(lopsided[kept], scores[kept])
+    assert "chance" in kinds(lopsided[kept], np.tile([0.95, 0.05], (kept.sum(), 1)))
     rare = (truth != 4) | (np.arange(3000) < 100)
     assert kinds(truth[rare], probabilities[rare]) == {"imbalance", "small-classes"}
     muddled = np.where(
