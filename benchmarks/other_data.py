@@ -28,6 +28,9 @@ def measure(options: Namespace, folder: Path) -> None:
     for number, (name, data) in enumerate(sets.items()):
         cells = []
         for recipe in recipes:
+            if recipe == "medium-article" and data == [options.other]:  # it would take longer than all the rest
+                cells.append("not run")
+                continue
             result = timed(
                 *CIFAR_REPORT,
                 "run",

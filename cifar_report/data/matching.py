@@ -111,8 +111,8 @@ def _respell(
 def _require_overlap(sides: list[pd.Categorical]) -> None:
     if len(sides) == 2 and len(sides[0].categories) > 1 and not set(sides[0].categories) & set(sides[1].categories):
         raise InputError(
-            f"The true labels ({quote(sides[0].categories, 4)}) and the predictions ({quote(sides[1].categories, 4)}) "
-            "share no class. Name them alike, or choose the columns with --truth and --predicted."
+            f"The true labels ({quote(sides[0].categories, 4)}) and the predictions "
+            f"({quote(sides[1].categories, 4)}) share no class. Name them alike, or check --truth and --predicted."
         )
 
 

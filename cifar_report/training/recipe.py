@@ -88,6 +88,7 @@ class Recipe:
     batch_size: int = 32
     patience: int | None = 3  # None: run every epoch and keep the last weights
     validation: float = 0.1
+    most_validation: int | None = None  # images; with much data, the share shrinks to this
     augmentation: Augmentation = field(default_factory=Augmentation)
     label_smoothing: float = 0.0
     mirror_averaging: bool = False  # predict from each image and its mirror image together

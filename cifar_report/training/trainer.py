@@ -33,8 +33,9 @@ class Trainer:
         batch = [tf.TensorSpec((None, *images.shape[1:]), images.dtype), tf.TensorSpec((None, classes))]
         rate_and_side = [tf.TensorSpec(()), tf.TensorSpec((), tf.int32)]
         convert = not is_built_in(recipe)  # a user's layers may branch on tensors; ours trace faster without
-        self._step = tf.function(self._trace_step, [*batch, *rate_and_side], autograph=convert)
-        self._measure = tf.function(self._trace_measure, batch, autograph=convert)
+        # Traced here, once: TensorFlow warns when it sees the first calls of several trainers.
+        self._step = tf.function(self._trace_step, [*batch, *rate_and_side], autograph=convert).get_concrete_function()
+        self._measure = tf.function(self._trace_measure, batch, autograph=convert).get_concrete_function()
 
     def step(self, images: NDArray[Any], targets: Floats, rate: float, scale: float) -> Floats:
         """Learn from one batch. Returns two rows: each image's loss, and 1 where it was right."""

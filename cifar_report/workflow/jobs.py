@@ -70,6 +70,8 @@ def plan_job(options: RunOptions, whole: Dataset, prepared: dict[Any, Dataset] |
         raise InputError("This data has a validation split of its own. Leave out --validation.")
     # A recipe that trains on everything gives up a tenth when the user asks for early stopping.
     share = recipe.validation or (0.1 if options.patience is not None else 0)
+    if recipe.most_validation:
+        share = min(share, recipe.most_validation / (options.train_size or len(whole.train)))
     share = share if options.validation is None else options.validation
     size = options.image_size or whole.train.images.shape[1]
     if not isinstance(recipe.network, Pretrained):
