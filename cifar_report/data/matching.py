@@ -121,7 +121,7 @@ def _refuse_stray_text(truth: pd.Categorical) -> None:
     words = [label for label in truth.categories if not label.lstrip("-").isdigit() or label == "-"]
     if len(words) == 1 and len(truth.categories) > 2 and (truth == words[0]).sum() == 1:
         raise InputError(
-            f"The true labels are numbers, but one is {words[0]!r}. Remove that row; or list the classes with --classes."
+            f"The true labels are numbers, but one is {words[0]!r}. Remove that row, or pass --classes."
         )
 
 
