@@ -120,9 +120,7 @@ def _refuse_stray_text(truth: pd.Categorical) -> None:
     """One word in a column of numbers is a row of units or totals."""
     words = [label for label in truth.categories if not label.lstrip("-").isdigit() or label == "-"]
     if len(words) == 1 and len(truth.categories) > 2 and (truth == words[0]).sum() == 1:
-        raise InputError(
-            f"The true labels are numbers, but one is {words[0]!r}. Remove that row, or pass --classes."
-        )
+        raise InputError(f"The true labels are numbers, but one is {words[0]!r}. Remove that row, or pass --classes.")
 
 
 def _owner_of_single_score(found: Found, classes: list[str], positive: str | None) -> int:

@@ -89,13 +89,17 @@ def _encode_fixed_width(array: NDArray[Any]) -> Coded | None:
     """Code NumPy text without making a Python string of each item. None if two labels hash alike."""
     characters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), -1)
     weights = np.cumprod(np.full(characters.shape[1], 2_654_435_761, np.uint32), dtype=np.uint32)
-    codes, hashes = pd.factorize(np.einsum("ij,j->i", characters, weights))
+    codes, hashes = pd.factorize(np.einsum("ij,j->i", characters, weights), size_hint=1024)
     check_class_count(len(hashes))
     examples = np.empty(len(hashes), np.intp)
-    examples[codes] = np.arange(len(codes))
-    known = characters[examples]
+    known = np.zeros((len(hashes), characters.shape[1]), np.uint32)
+    seen = 0
     for start in range(0, len(codes), CHUNK):
-        if not np.array_equal(known.take(codes[start : start + CHUNK], 0), characters[start : start + CHUNK]):
+        part = codes[start : start + CHUNK]
+        if (top := part.max() + 1) > seen:  # codes are given out in order, so a higher one is a new label
+            examples[seen:top] = start + np.unique(part, return_index=True)[1][seen - top :]
+            known[seen:top], seen = characters[examples[seen:top]], top
+        if not np.array_equal(known.take(part, 0), characters[start : start + CHUNK]):
             return None
     return Coded(codes, array[examples].tolist())
 

@@ -105,7 +105,7 @@ def _build(recipe: Recipe, sample: Sample, classes: int, normalization: Any, any
             case ResNet():
                 logits = published.resnet(x, network, classes, normalization)
             case _:
-                logits = whitened.whitened_net(x, network, classes, normalization, shape[0])
+                logits = whitened.whitened_net(x, network, classes, normalization, sample)
     except InputError:
         raise
     except ValueError as error:

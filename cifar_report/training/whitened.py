@@ -11,13 +11,14 @@ from cifar_report.training.recipe import WhitenedNet
 layers = keras.layers
 
 _EPSILON = 1e-4
+_LEAST_VARIANCE = 5e-5
 _LAST_SIDE = 4  # larger images are pooled further, so that the last filters see most of the picture
 
 
-def whitened_net(x: Any, network: WhitenedNet, classes: int, normalization: Any, size: int) -> Any:
+def whitened_net(x: Any, network: WhitenedNet, classes: int, normalization: Any, sample: NDArray[np.float32]) -> Any:
     """Without `normalization`, the convolutions have biases instead, ready for `folded_weights`."""
     patch, components = (3, 8) if x.shape[-1] == 1 else (2, 12)
-    x = layers.Rescaling(4, -1.9, dtype="float32")(x)  # to about zero mean and unit variance
+    x = layers.Rescaling(*_standardizing(sample), dtype="float32")(x)
     x = layers.Conv2D(
         2 * components,
         patch,
@@ -28,7 +29,7 @@ def whitened_net(x: Any, network: WhitenedNet, classes: int, normalization: Any,
         trainable=False,
         name="whiten",
     )(x)
-    spare_halvings = max(0, int(np.log2(size / _LAST_SIDE)) - len(network.widths))
+    spare_halvings = max(0, int(np.log2(sample.shape[1] / _LAST_SIDE)) - len(network.widths))
     for group, (width, depth) in enumerate(zip(network.widths, network.depths, strict=True)):
         for index in range(depth):
             kernel = network.first_kernel if group == index == 0 else 3
@@ -57,9 +58,10 @@ def whitened_net(x: Any, network: WhitenedNet, classes: int, normalization: Any,
 
 def set_starting_weights(model: Any, images: NDArray[np.float32], random: np.random.Generator) -> None:
     """Whiten the patches of `images`, and start each filter bank as the identity as far as it can be."""
+    scale, offset = _standardizing(images)
     for layer in model.layers:
         if layer.name == "whiten":
-            layer.set_weights([_whitening_filters(images * 4 - 1.9, layer.kernel.shape)])
+            layer.set_weights([_whitening_filters(images * scale + offset, layer.kernel.shape, random)])
         elif layer.name == "head":
             layer.set_weights([random.normal(size=layer.kernel.shape)])
         elif isinstance(layer, layers.Conv2D):
@@ -71,12 +73,24 @@ def set_starting_weights(model: Any, images: NDArray[np.float32], random: np.ran
             layer.set_weights([filters])
 
 
-def _whitening_filters(images: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+def _standardizing(images: NDArray[np.float32]) -> tuple[float, float]:
+    """Round figures that bring the pixels to about zero mean and unit variance, however dim they are."""
+    scale = 2.0 ** -round(float(np.log2(max(images.std(), 1 / 256))))
+    return scale, -round(float(images.mean()) * scale, 1)
+
+
+def _whitening_filters(images: NDArray[Any], shape: tuple[int, ...], random: np.random.Generator) -> NDArray[Any]:
     side, _, channels, filters = shape
     windows = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(1, 2))
     patches = windows.transpose(0, 1, 2, 4, 5, 3).reshape(-1, side * side * channels).astype(np.float64)
     variances, directions = np.linalg.eigh(patches.T @ patches / len(patches))
-    leading = (directions / np.sqrt(variances + 5e-4))[:, ::-1][:, : filters // 2]
+    whitening = directions / np.sqrt(variances + 5e-4)
+    # Gray images in a colour run do not vary at all in most directions. Normalising such a dead channel
+    # blows up the gradients, so each is replaced by a mixture of the live ones.
+    if 0 < (dead := int((variances < _LEAST_VARIANCE).sum())) < len(variances):
+        live = whitening[:, dead:]
+        whitening[:, :dead] = live @ random.normal(0, live.shape[1] ** -0.5, (live.shape[1], dead))
+    leading = whitening[:, ::-1][:, : filters // 2]
     return np.hstack([leading, -leading]).reshape(shape)  # both signs, so that the ReLU loses nothing
 
 

@@ -149,6 +149,11 @@ class TestTraining:
         with pytest.raises(cifar_report.InputError, match="does not take images"):
             cifar_report.run("digits", recipe=model)
 
+    @pytest.mark.parametrize("dimming", [1, 30])
+    def test_gray_or_dim_images_in_a_colour_run(self, dimming):
+        train = cifar_report.load_data("digits").train
+        assert cifar_report.run((train.images // dimming, train.labels), recipe="quick", epochs=4).accuracy > 0.93
+
     def test_few_images_and_heavy_imbalance(self):
         run = cifar_report.run((shapes(150, shares=[0.88, 0.06, 0.06]), shapes(90, seed=1)), recipe="quick")
         assert run.confusion_matrix.by_class["Sensitivity"].min() > 0.6
