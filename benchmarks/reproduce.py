@@ -25,8 +25,10 @@ EXPERIMENTS = {
     "1000-images-plain": "--recipe cnn-augmented --train-size 1000 --no-augment",
     "resnet56-3-epochs": "--recipe resnet56 --epochs 3",
     "inception": "--recipe inception",
+    **{f"inception-seed{seed}": f"--recipe inception --seed {seed}" for seed in (1, 2, 3)},
     "dinov2": "--recipe dinov2",
     "dinov2-2000-labels": "--recipe dinov2 --train-size 2000",
+    "dinov2-300-labels": "--recipe dinov2 --train-size 300",
 }
 
 

@@ -29,4 +29,4 @@ def command(as_json: bool) -> None:
     ]
     say_table([["Recipe", "Published", "Colour", "Gray", "Time", ""], *rows], left=(0, 5))
     say("\nTest accuracy on CIFAR-10: as published, and as we measured it in colour and in gray.")
-    say("Times are for two cores of a 2025 server processor; an older laptop may take three times as long.")
+    say("Times are for two cores of a recent AMD EPYC; an older laptop may take several times as long.")
