@@ -10,13 +10,14 @@ _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Keller Jordan's coefficients
 
 def make_optimizer(settings: Optimizer, *, stock: bool = False) -> Any:
     """With `stock`, Keras's own class where there is one, so that plain Keras can load it again."""
+    rate = settings.rate
+    if stock and settings.warm_up_steps:  # our loop sets the rate itself, but `model.fit` needs a schedule
+        rate = keras.optimizers.schedules.PolynomialDecay(rate / settings.warm_up_steps, settings.warm_up_steps, rate)
     if settings.kind == "muon":
-        return FilterMuon(settings.rate)
+        return FilterMuon(rate)
     if settings.kind == "adam":
-        return (keras.optimizers.Adam if stock else FusedAdam)(settings.rate)
-    return (keras.optimizers.SGD if stock else FusedSGD)(
-        settings.rate, momentum=0.9, nesterov=settings.kind == "nesterov"
-    )
+        return (keras.optimizers.Adam if stock else FusedAdam)(rate)
+    return (keras.optimizers.SGD if stock else FusedSGD)(rate, momentum=0.9, nesterov=settings.kind == "nesterov")
 
 
 class FusedAdam(keras.optimizers.Adam):

@@ -20,7 +20,7 @@ def test_the_main_job(digits_outcome, digits_run):
     assert "balanced" in first and "--recipe medium-article" in first
     assert all(line.startswith(("Data: Handwritten digits", "Epoch")) for line in rest)
     assert "Sensitivity" in outcome.out and outcome.out.endswith(f"{Path('reports', folder.name, 'report.html')}\n")
-    assert digits_run.accuracy > 0.95 and not digits_run.info.settings["augmentation"]["flip"]
+    assert digits_run.accuracy > 0.95 and "flip" not in digits_run.info.settings["augmentation"]
     on_disk = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
     assert on_disk == digits_run.info.files
     assert {"history.csv", "model.keras", "predictions.csv", "figures/confusion.svg"} < set(on_disk)
@@ -126,4 +126,7 @@ def test_recipes_lists_each_with_its_figures(cli):
     from cifar_report.training.recipes import RECIPES
 
     assert [recipe["name"] for recipe in json.loads(cli("recipes", "--json").out)] == list(RECIPES)
+    manual = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    for recipe in cifar_report.recipes():  # the list and the manual must not drift apart
+        assert f"{recipe['gray'] or recipe['colour'] or recipe['published']:.2%}".replace("0%", "") in manual
     assert "72.9%" in next(line for line in cli("recipes").out.splitlines() if line.startswith("medium-article"))

@@ -67,6 +67,13 @@ def test_fused_optimisers_equal_keras(kind):
     np.testing.assert_allclose(*results, rtol=1e-4)
 
 
+def test_the_medium_model_warms_up_in_keras_fit_too():
+    optimizer = build_model("medium-article").optimizer
+    assert float(optimizer.learning_rate) == pytest.approx(1e-5, rel=1e-3)
+    optimizer.iterations.assign(500)
+    assert float(optimizer.learning_rate) == pytest.approx(1e-3)
+
+
 def test_the_saved_model_makes_the_gray_of_opencv_to_the_bit():
     images = np.random.default_rng(0).integers(0, 256, (64, 64, 64, 3), np.uint8)
     exporter = Exporter(keras.layers.Flatten(), 64, grayscale=True, mirror=False, gives_probabilities=False)
