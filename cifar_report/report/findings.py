@@ -168,7 +168,7 @@ def _broken(run: Run) -> Iterator[Finding]:
 
 def _few_images(run: Run) -> Iterator[Finding]:
     each = np.median(run.info.data.counts.get("train", [np.inf]))
-    if each <= 200 and run.accuracy < 0.9 and "Pretrained" not in run.info.settings.get("network", {}):
+    if each <= (200 if run.accuracy < 0.9 else 50) and "Pretrained" not in run.info.settings.get("network", {}):
         yield Finding(
             "few-images",
             "note",

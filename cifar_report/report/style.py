@@ -88,7 +88,7 @@ def legend_above(axes: Axes, columns: int = 4) -> None:
         text.set_parse_math(False)
 
 
-def class_rows(names: list[str], least_height: float = 1.9) -> Axes:
+def class_rows(names: list[str], least_height: float = 2.8) -> Axes:
     """Axes with a row for each name."""
     names = [short(name) for name in names]
     axes = new_axes(max(least_height, 0.9 + 0.24 * len(names)), left=room_for(names))

@@ -40,7 +40,7 @@ _TUNED = (
         _BALANCED,
         name="quick",
         network=WhitenedNet(widths=(16, 32, 64), depths=(1, 2, 2), first_kernel=1),
-        description="The short form of balanced: a narrow network, for one epoch.",
+        description="The short form of balanced: a narrow network, briefly trained.",
         epochs=1,
         batch_size=128,
         augmentation=Augmentation(flip=True),

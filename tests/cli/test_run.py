@@ -94,7 +94,7 @@ def test_from_photos_to_predictions(cli):
     assert cli("run", "--data", "photos", "--recipe", "quick", "--epochs", 20, "--out", "run").status == 0
     run = cifar_report.load_run("run")
     assert run.accuracy > 0.8 and run.images.test.shape[1:] == (128, 128, 3)
-    assert "disc/cut.png" in run.report_path.read_text()
+    assert all(text in run.report_path.read_text() for text in ("disc/cut.png", "--recipe dinov2"))
 
     outcome = cli("predict", "run", "photos", "absent.jpg", "--top", 2, "--out", "answers")
     outcome.refused("2 of 62 files")
