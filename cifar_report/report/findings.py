@@ -95,7 +95,7 @@ def _undertraining(run: Run) -> Iterator[Finding]:
     if (training := run.info.training) and run.history is not None and not run.no_better_than_chance:
         losses = run.history.get("val_loss", run.history["loss"]).to_numpy()
         still_falling = len(losses) == training.epochs_planned and losses.argmin() == len(losses) - 1
-        if still_falling and training.train_accuracy < 0.93 and training.train_accuracy - run.accuracy < 0.05:
+        if still_falling and training.train_accuracy < 0.9 and training.train_accuracy - run.accuracy < 0.05:
             other = ", or --recipe balanced" if training.recipe == "quick" else ""
             yield Finding(
                 "undertraining",
