@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cifar_report.data.dataset import MAX_DATA_BYTES, Dataset, Split, label_codes
+from cifar_report.data.dataset import MAX_DATA_BYTES, Dataset, Split
 from cifar_report.data.images import Pixels
 from cifar_report.data.names import order_classes
 from cifar_report.data.splits import split_off_test
 from cifar_report.errors import InputError
 from cifar_report.metrics.classes import class_list, quote
 from cifar_report.metrics.labels import encode
+from cifar_report.metrics.tabulate import positions
 
 _SPLITS = ("train", "val", "test")
 
@@ -60,7 +61,7 @@ def from_arrays(given: Any, classes: Sequence[str] | None = None, name: str = "y
         images = as_pixels(arrays[f"x_{split}"], f"x_{split}")
         if len(images) != len(labels[split]):
             raise InputError(f"x_{split} has {len(images):,} images, but y_{split} has {len(labels[split]):,} labels.")
-        splits[split] = Split.numbered(images, label_codes(labels[split], names), "val/" * (split == "val"))
+        splits[split] = Split.numbered(images, positions(labels[split], names), "val/" * (split == "val"))
     train, test = (splits["train"], splits["test"]) if "test" in splits else split_off_test(splits["train"])
     return Dataset(name, "Images given as arrays.", names, train, test, splits.get("val"))
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -127,8 +126,3 @@ def check_size(count: int, size: int) -> None:
             f"{count:,} images of {size}×{size} pixels need {needed / 2**30:.0f} GB, and the limit is "
             f"{MAX_DATA_BYTES // 2**30} GB. Choose a smaller --image-size, or use fewer images."
         )
-
-
-def label_codes(names: Sequence[str], classes: Sequence[str]) -> NDArray[np.int32]:
-    position = {name: index for index, name in enumerate(classes)}
-    return np.array([position[name] for name in names], np.int32)

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from cifar_report import progress
-from cifar_report.data.dataset import BASE_SIZE, Dataset, Split, check_size, label_codes
+from cifar_report.data.dataset import BASE_SIZE, Dataset, Split, check_size
 from cifar_report.data.images import as_text, find_images, is_clutter, read_images
 from cifar_report.data.manifests import MANIFEST_SUFFIXES, Item, read_manifest, split_named
 from cifar_report.data.names import order_classes, without_home
 from cifar_report.data.splits import split_off_test
 from cifar_report.errors import InputError
 from cifar_report.metrics.classes import quote
+from cifar_report.metrics.tabulate import positions
 
 
 def read_photos(source: Path) -> Dataset:
@@ -40,7 +41,7 @@ def read_photos(source: Path) -> Dataset:
     for split, listed in by_split.items():
         ids, paths, labels, _ = zip(*listed, strict=True)
         splits[split] = Split(
-            images[split], label_codes(labels, classes), np.array(ids, object), np.array(paths, object)
+            images[split], positions(labels, classes).astype(np.int32), np.array(ids, object), np.array(paths, object)
         )
     train, test = (splits["train"], splits["test"]) if "test" in splits else split_off_test(splits["train"])
     description = "Image files, each cropped to its central square."

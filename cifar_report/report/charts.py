@@ -1,7 +1,6 @@
 """The report's figures."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cifar_report import metrics
 from cifar_report.data.transforms import to_grayscale
-from cifar_report.report import plots, style
+from cifar_report.report import plots
 from cifar_report.report.curves import confidence_charts
 from cifar_report.report.style import (
     BLUE,
@@ -33,17 +32,7 @@ from cifar_report.runs import Run
 from cifar_report.runs.selection import GRID, sample_rows
 
 
-class Chart(NamedTuple):
-    svg: str
-    description: str
-
-
-def draw_charts(run: Run, matrix: metrics.ConfusionMatrix) -> dict[str, Chart]:
-    with style.report_style():
-        return {name: Chart(style.to_svg(axes), description) for name, axes, description in _charts(run, matrix)}
-
-
-def _charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Axes, str]]:
+def run_charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Axes, str]]:
     margin = 0.4 + room_for([short(name) for name in run.classes]) if len(run.classes) <= 40 else 0.8
     side = 4.2 + 0.08 * len(run.classes) if len(run.classes) <= 40 else 4.2
     heatmap = new_axes(side + margin * 0.8, width=side + margin + 0.2, left=margin, bottom=margin * 0.8 + 0.1, top=0.1)

@@ -34,8 +34,7 @@ _EXAMPLES = 14
 
 def render_comparison(comparison: Comparison, title: str, images: Images | None) -> dict[str, bytes]:
     table, shown = comparison.table, comparison.ranking[:_MOST_RUNS]
-    with style.report_style():
-        drawn = {name: (style.to_svg(axes), description) for name, axes, description in _charts(comparison, table)}
+    figures = style.Figures(_charts(comparison, table))
     sensitivity = pd.DataFrame(
         {
             comparison.names[i]: {c: v["Sensitivity"] for c, v in comparison.runs[i].metrics["by_class"].items()}
@@ -61,10 +60,10 @@ def render_comparison(comparison: Comparison, title: str, images: Images | None)
         settings=_differing_settings(comparison, shown),
         disagreements=disagreements,
         sheets=sheets,
-        chart=lambda name: style.inline(drawn[name][0], name, drawn[name][1]) if name in drawn else None,
+        chart=figures.inline,
         downloads={name: csv_uri(content) for name, content in downloads.items()},
     )
-    return {"compare.html": page, **{f"figures/{name}.svg": svg.encode() for name, (svg, _) in drawn.items()}}
+    return {"compare.html": page, **figures.files()}
 
 
 def _charts(comparison: Comparison, table: pd.DataFrame) -> Iterator[tuple[str, Axes, str]]:

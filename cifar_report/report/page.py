@@ -23,7 +23,7 @@ _LANDMARKS = ("r-baseline", "cnn-augmented", "medium-article", "r-tuned", "incep
 def render_report(run: Run) -> dict[str, bytes]:
     """report.html and the figures, by their names in the run folder."""
     matrix, shown = run.confusion_matrix, items.Items(run)
-    drawn = charts.draw_charts(run, matrix)
+    figures = style.Figures(charts.run_charts(run, matrix))
     small = len(run.classes) <= _PRINTOUT_CLASSES
     mistakes = _mistakes(run, shown)
     page = render(
@@ -47,7 +47,7 @@ def render_report(run: Run) -> dict[str, bytes]:
         samples=_samples(run),
         coverage=_coverage(run),
         settings=flattened(run.info.settings),
-        chart=lambda name: style.inline(drawn[name].svg, name, drawn[name].description) if name in drawn else None,
+        chart=figures.inline,
         downloads={
             name: csv_uri(table)
             for name, table in (_tables(run, matrix, square=small) | {"mistakes": mistakes}).items()
@@ -61,7 +61,7 @@ def render_report(run: Run) -> dict[str, bytes]:
     )
     return {
         "report.html": page,
-        **{f"figures/{name}.svg": chart.svg.encode() for name, chart in drawn.items()},
+        **figures.files(),
     }
 
 

@@ -42,7 +42,7 @@ _SETTINGS: dict[Any, Any] = {
 
 
 @contextmanager
-def report_style() -> Iterator[None]:
+def _report_style() -> Iterator[None]:
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # only the viewer draws them
         yield
@@ -75,11 +75,11 @@ def percent_ticks() -> FuncFormatter:
     return FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}%")
 
 
-def legend_above(axes: Axes, columns: int = 4) -> None:
+def legend_above(axes: Axes) -> None:
     legend = axes.legend(
         loc="lower left",
         bbox_to_anchor=(0, 1),
-        ncols=columns,
+        ncols=len(SERIES),
         borderpad=0,
         columnspacing=1.2,
         handlelength=1.6,
@@ -102,14 +102,31 @@ def draw_line(axes: Axes, x: Any, y: Any, **look: Any) -> None:
     seaborn.lineplot(x=np.asarray(x), y=np.asarray(y), ax=axes, estimator=None, sort=False, legend=False, **look)
 
 
-def to_svg(axes: Axes) -> str:
+class Figures:
+    """A page's figures. `charts` yields (name, axes, description), and draws each only when asked."""
+
+    def __init__(self, charts: Iterator[tuple[str, Axes, str]]) -> None:
+        with _report_style():
+            self._drawn = {name: (_to_svg(axes), description) for name, axes, description in charts}
+
+    def inline(self, name: str) -> Markup | None:
+        if name not in self._drawn:
+            return None
+        svg, description = self._drawn[name]
+        return _inline(svg, name, description)
+
+    def files(self) -> dict[str, bytes]:
+        return {f"figures/{name}.svg": svg.encode() for name, (svg, _) in self._drawn.items()}
+
+
+def _to_svg(axes: Axes) -> str:
     assert isinstance(axes.figure, Figure)
     text = io.StringIO()
     axes.figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return text.getvalue()
 
 
-def inline(svg: str, name: str, description: str) -> Markup:
+def _inline(svg: str, name: str, description: str) -> Markup:
     """The figure as part of a page: themed, described, and with ids that no other figure has."""
 
     def rewrite(tag: re.Match[str]) -> str:  # only inside tags, so that users' text stays as it is

@@ -35,10 +35,6 @@ class Job:
     dataset: Dataset
     command: str
 
-    @property
-    def colour(self) -> str:
-        return "gray" if self.options.grayscale else "colour"
-
     @cached_property
     def fingerprint(self) -> str:
         return self.dataset.fingerprint()
@@ -140,7 +136,7 @@ def train_job(
     stopwatch.lap("scoring")
     info = RunInfo(
         kind="trained",
-        title=job.options.title or f"{dataset.name} in {job.colour}: {recipe.name}",
+        title=job.options.title or f"{dataset.name} in {job.options.colour}: {recipe.name}",
         created=environment.now(),
         command=job.command,
         classes=dataset.classes,

@@ -54,6 +54,10 @@ class RunOptions:
                 raise InputError(f"--validation must be a share from 0 to 0.9, such as 0.1; got {self.validation!r}.")
             object.__setattr__(self, "validation", float(self.validation))
 
+    @property
+    def colour(self) -> str:
+        return "gray" if self.grayscale else "colour"
+
     def given(self) -> dict[str, Any]:
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
 

@@ -103,7 +103,7 @@ def _key(fingerprint: str, settings: dict[str, Any]) -> str:
 
 
 def _folder_name(job: Job, key: str) -> str:
-    return f"{job.recipe.name}-{job.colour}-seed{job.options.seed}-{key[:6]}"
+    return f"{job.recipe.name}-{job.options.colour}-seed{job.options.seed}-{key[:6]}"
 
 
 def _finished_runs(root: Path) -> dict[str, Path]:

@@ -77,8 +77,8 @@ def _train(
         return _already_finished(earlier, options, classes, folder)
     options = options.over(earlier.options) if earlier else options
     options = replace(options, data=resolve_source(options.data))
-    recipe, colour = options.chosen_recipe(), "gray" if options.grayscale else "colour"
-    progress.note(f"Recipe {recipe.name}, in {colour}. {recipe.description}{pointer(recipe.name)}")
+    recipe = options.chosen_recipe()
+    progress.note(f"Recipe {recipe.name}, in {options.colour}. {recipe.description}{pointer(recipe.name)}")
     job = plan_job(options, load_data(options.data, classes=classes))
     check_rules(rules, job.dataset.classes, has_scores=True)
     sizes = ", ".join(f"{len(split):,} {name}" for name, split in job.dataset.splits.items())
