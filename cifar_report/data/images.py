@@ -82,7 +82,7 @@ def fit_image(image: Pixels, size: int) -> Pixels:
     square = image[(height - side) // 2 :, (width - side) // 2 :][:side, :side]
     if side == size:
         return square
-    method = cv2.INTER_AREA if side > size else cv2.INTER_CUBIC
+    method = cv2.INTER_AREA if side >= 1.5 * size else cv2.INTER_CUBIC  # averaging would blur a slight reduction
     return np.asarray(cv2.resize(square, (size, size), interpolation=method), np.uint8).reshape(size, size, -1)
 
 
@@ -145,7 +145,7 @@ def _read(path: Any, size: int) -> tuple[Pixels, int]:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         side = min(image.size)
-        image.draft("RGB", (2 * size, 2 * size))  # a JPEG can be decoded at as little as an eighth of its size
+        image.draft("RGB", (size, size))  # a JPEG can be decoded at as little as an eighth of its size
         ImageOps.exif_transpose(image, in_place=True)
         return fit_image(np.asarray(_on_white(image)), size), side
 
