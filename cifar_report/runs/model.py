@@ -49,7 +49,8 @@ class TrainingSummary:
     train_accuracy_items: int
     temperature: float | None = None
     mirror_averaging: bool = False
-    accuracy_without_mirroring: float | None = None  # on the test set
+    accuracy_without_mirroring: float | None = None  # on the test set, from each image as it is
+    shift_averaging: bool = False
 
 
 @dataclass

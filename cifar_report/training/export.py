@@ -21,7 +21,9 @@ _BATCH_PIXELS = 128 * 32 * 32
 class Exporter:
     """Scores images with the network as it will be saved, then saves it."""
 
-    def __init__(self, network: Any, size: int, *, grayscale: bool, mirror: bool, gives_probabilities: bool) -> None:
+    def __init__(
+        self, network: Any, size: int, *, grayscale: bool, mirror: bool, shift: bool, gives_probabilities: bool
+    ) -> None:
         with precision("float32"):
             x = self._inputs = keras.Input((size, size, 3), name="rgb_pixels")
             if grayscale:
@@ -29,14 +31,17 @@ class Exporter:
                 x = keras.ops.floor(gray(x))
                 gray.set_weights([_GRAY_WEIGHTS.reshape(1, 1, 3, 1), np.array([0.5])])
             x = layers.Rescaling(1 / 255)(x)
-            views = [network(view, training=False) for view in ([x, keras.ops.flip(x, axis=2)] if mirror else [x])]
+            views = [x, keras.ops.flip(x, axis=2)] if mirror else [x]
+            if shift:
+                views += [_moved(view, size, down=index == 0) for index, view in enumerate(views)]
+            views = [network(view, training=False) for view in views]
             if gives_probabilities:
                 views = [keras.ops.log(keras.ops.maximum(keras.ops.cast(view, "float32"), 1e-30)) for view in views]
-            self._logits = layers.Average()(views) if mirror else views[0]
+            self._logits = layers.Average()(views) if len(views) > 1 else views[0]
             self._both = keras.Model(self._inputs, keras.ops.stack([self._logits, views[0]], axis=1))
 
     def scorer(self) -> Any:
-        """A function from images to (n, 2, classes) logits: the model's, then those without the mirror image."""
+        """A function from images to (n, 2, classes) logits: the model's, then those from the image as it is."""
         return batched(self._both)
 
     def save(self, path: Path, calibration: Calibration) -> None:
@@ -44,6 +49,14 @@ class Exporter:
             scaled = layers.Rescaling(1 / calibration.temperature, calibration.offsets.tolist(), name="calibration")
             probabilities = layers.Softmax()(scaled(self._logits))
         keras.Model(self._inputs, probabilities, name="classifier").save(path)
+
+
+def _moved(images: Any, size: int, *, down: bool) -> Any:
+    """Diagonally, by one pixel in 32."""
+    step = max(1, round(size / 32))
+    margins = (step, 0) if down else (0, step)
+    padded = keras.ops.pad(images, ((0, 0), margins, margins, (0, 0)), mode="reflect")
+    return layers.Cropping2D((margins[::-1], margins[::-1]))(padded)
 
 
 def batched(model: Any, *, scale: float = 1, batch: int | None = None) -> Any:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +40,9 @@ class Progress:
 
     @property
     def lowest_epoch(self) -> int:
-        return 1 + int(np.argmin([row["val_loss"] for row in self.history]))
+        """Losses are comparable only at one image size, so earlier sizes do not count."""
+        latest = takewhile(lambda row: row["image_scale"] == self.history[-1]["image_scale"], reversed(self.history))
+        return int(min(latest, key=lambda row: (row["val_loss"], row["epoch"]))["epoch"])
 
 
 def fit(
@@ -78,10 +81,12 @@ def fit(
                 "loss": float(state.results[0].mean()),
                 "accuracy": float(state.results[1].mean()),
             }
+            scale = float(scales[end - 1])
             if validation is not None:
-                row["val_loss"], row["val_accuracy"] = _measure(trainer, validation)
+                row["val_loss"], row["val_accuracy"] = _measure(trainer, validation, scale)
                 _require_finite(row["val_loss"], "validation loss", epoch)
-            state.history.append({**row, "learning_rate": trainer.rate, "seconds": time.perf_counter() - started})
+            row |= {"learning_rate": trainer.rate, "image_scale": scale, "seconds": time.perf_counter() - started}
+            state.history.append(row)
             if recipe.patience is not None:
                 _watch_validation(trainer, state, recipe.patience, may_stop=scales[first] == scales[-1])
             after_epoch()
@@ -107,9 +112,9 @@ def _watch_validation(trainer: Trainer, state: Progress, patience: int, *, may_s
         state.last_epoch = min(epoch + anneals, recipe.epochs)
 
 
-def _measure(trainer: Trainer, examples: Examples) -> tuple[float, float]:
+def _measure(trainer: Trainer, examples: Examples, scale: float) -> tuple[float, float]:
     parts = [slice(start, start + _MEASURE_BATCH) for start in range(0, len(examples.labels), _MEASURE_BATCH)]
-    results = [trainer.measure(examples.images[part], examples.one_hot[examples.labels[part]]) for part in parts]
+    results = [trainer.measure(examples.images[part], examples.one_hot[examples.labels[part]], scale) for part in parts]
     loss, accuracy = np.hstack(results).mean(axis=1, dtype=np.float64)
     return float(loss), float(accuracy)
 

@@ -51,7 +51,8 @@ def build_model(
 def training_network(recipe: Recipe, sample: Sample, classes: int, seed: int) -> Any:
     keras.utils.set_random_seed(seed)
     with precision(training_precision() if is_built_in(recipe) else "float32"):
-        network = _build(recipe, sample, classes, FusedBatchNormalization, any_size=set(recipe.scales) != {1})
+        any_size = set(recipe.scales) != {1} or isinstance(recipe.network, WhitenedNet)
+        network = _build(recipe, sample, classes, FusedBatchNormalization, any_size)
     if isinstance(recipe.network, WhitenedNet):
         whitened.set_starting_weights(network, sample, np.random.default_rng(seed))
     elif is_built_in(recipe):

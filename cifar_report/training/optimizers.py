@@ -1,5 +1,6 @@
 """Keras optimisers whose updates suit a CPU."""
 
+from functools import reduce
 from typing import Any
 
 from cifar_report.training.backend import keras, tf
@@ -90,10 +91,12 @@ def _with_norm(values: Any, norm: float) -> Any:
 
 
 def _orthogonalize(matrix: Any) -> Any:
+    """Three Newton-Schulz steps, taken on the small Gram matrix so that the tall one is multiplied only twice."""
     a, b, c = _NEWTON_SCHULZ
     identity = tf.linalg.diag([a] * matrix.shape[1])
     matrix = _with_norm(matrix, 1)
+    gram, factors = tf.matmul(matrix, matrix, transpose_a=True), []
     for _ in range(3):
-        gram = tf.matmul(matrix, matrix, transpose_a=True)
-        matrix = matrix @ (identity + b * gram + c * (gram @ gram))
-    return matrix
+        factors.append(identity + b * gram + c * (gram @ gram))
+        gram = factors[-1] @ gram @ factors[-1]
+    return matrix @ reduce(tf.matmul, factors)

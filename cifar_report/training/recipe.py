@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+SMALLEST_SCALED_SIDE = 16  # `Recipe.scales` shrinks no image below this
+
 
 @dataclass(frozen=True)
 class Stack:
@@ -34,7 +36,6 @@ class WhitenedNet:
 
     widths: tuple[int, ...]
     depths: tuple[int, ...]
-    first_kernel: int
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ class Recipe:
     augmentation: Augmentation = field(default_factory=Augmentation)
     label_smoothing: float = 0.0
     mirror_averaging: bool = False  # predict from each image and its mirror image together
+    shift_averaging: bool = False  # with `mirror_averaging`: also from both, moved by a pixel
     scales: tuple[float, ...] = (1.0,)  # the image size in each equal part of the training
     hard_share: float = 1.0  # after two epochs, each trains on this share of the images, mostly hard ones
     rare_class_boost: float = 0.0  # each class's odds are divided by its training count to this power

@@ -9,7 +9,7 @@ from cifar_report.errors import InputError
 from cifar_report.training.backend import keras, tf
 from cifar_report.training.networks import SAMPLE_SIZE, gives_probabilities, is_built_in, training_network
 from cifar_report.training.optimizers import make_optimizer
-from cifar_report.training.recipe import Recipe
+from cifar_report.training.recipe import SMALLEST_SCALED_SIDE, Recipe
 
 Floats = NDArray[np.float32]
 
@@ -30,20 +30,16 @@ class Trainer:
             raise InputError("The recipe has no optimizer and the model is not compiled. Give one of them one.")
         if not self.optimizer.built:
             self.optimizer.build(self.network.trainable_variables)
-        batch = [tf.TensorSpec((None, *images.shape[1:]), images.dtype), tf.TensorSpec((None, classes))]
-        rate_and_side = [tf.TensorSpec(()), tf.TensorSpec((), tf.int32)]
-        convert = not is_built_in(recipe)  # a user's layers may branch on tensors; ours trace faster without
-        # Traced here, once: TensorFlow warns when it sees the first calls of several trainers.
-        self._step = tf.function(self._trace_step, [*batch, *rate_and_side], autograph=convert).get_concrete_function()
-        self._measure = tf.function(self._trace_measure, batch, autograph=convert).get_concrete_function()
+        self._batch = [tf.TensorSpec((None, *images.shape[1:]), images.dtype), tf.TensorSpec((None, classes))]
+        self._graphs: dict[tuple[str, int], Any] = {}
 
     def step(self, images: NDArray[Any], targets: Floats, rate: float, scale: float) -> Floats:
         """Learn from one batch. Returns two rows: each image's loss, and 1 where it was right."""
-        return self._step(images, targets, np.float32(rate), np.int32(round(self.size * scale))).numpy()
+        return self._graph(self._step, scale, tf.TensorSpec(()))(images, targets, np.float32(rate)).numpy()
 
-    def measure(self, images: NDArray[Any], targets: Floats) -> Floats:
+    def measure(self, images: NDArray[Any], targets: Floats, scale: float) -> Floats:
         """The same two rows, without learning or dropout."""
-        return self._measure(images, targets).numpy()
+        return self._graph(self._measure, scale)(images, targets).numpy()
 
     @property
     def rate(self) -> float:
@@ -60,10 +56,21 @@ class Trainer:
         # Unlike its weights, a model's variables include the state of dropout's random numbers.
         return [*self.network.variables, *self.optimizer.variables]
 
-    def _trace_step(self, images: Any, targets: Any, rate: Any, side: Any) -> Any:
-        pixels = tf.cast(images, tf.float32) * self._scale
-        if set(self.recipe.scales) != {1}:
-            pixels = tf.image.resize(pixels, (side, side))
+    def _graph(self, method: Any, scale: float, *more_inputs: Any) -> Any:
+        """One for each image size. It is traced before its first call, or TensorFlow would warn of retracing."""
+        side = max(round(self.size * scale), min(self.size, SMALLEST_SCALED_SIDE))
+
+        def on_pixels(images: Any, *others: Any) -> Any:
+            pixels = tf.cast(images, tf.float32) * self._scale
+            return method(pixels if side == self.size else tf.image.resize(pixels, (side, side)), *others)
+
+        if (key := (method.__name__, side)) not in self._graphs:
+            convert = not is_built_in(self.recipe)  # a user's layers may branch on tensors; ours trace faster without
+            function = tf.function(on_pixels, [*self._batch, *more_inputs], autograph=convert)
+            self._graphs[key] = function.get_concrete_function()
+        return self._graphs[key]
+
+    def _step(self, pixels: Any, targets: Any, rate: Any) -> Any:
         with tf.GradientTape() as tape:
             results = self._judge(self.network(pixels, training=True), targets)
             loss = tf.reduce_mean(results[0]) + sum(tf.cast(penalty, tf.float32) for penalty in self.network.losses)
@@ -73,8 +80,8 @@ class Trainer:
         self.optimizer.apply(tape.gradient(loss, weights), weights)
         return tf.stack(results)
 
-    def _trace_measure(self, images: Any, targets: Any) -> Any:
-        return tf.stack(self._judge(self.network(tf.cast(images, tf.float32) * self._scale, training=False), targets))
+    def _measure(self, pixels: Any, targets: Any) -> Any:
+        return tf.stack(self._judge(self.network(pixels, training=False), targets))
 
     def _judge(self, outputs: Any, targets: Any) -> tuple[Any, Any]:
         smoothing = self.recipe.label_smoothing

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cifar_report.training.backend import keras
-from cifar_report.training.recipe import WhitenedNet
+from cifar_report.training import spectral
+from cifar_report.training.backend import device_name, keras
+from cifar_report.training.recipe import SMALLEST_SCALED_SIDE, WhitenedNet
 
 layers = keras.layers
 
@@ -16,43 +17,59 @@ _LAST_SIDE = 4  # larger images are pooled further, so that the last filters see
 
 
 def whitened_net(x: Any, network: WhitenedNet, classes: int, normalization: Any, sample: NDArray[np.float32]) -> Any:
-    """Without `normalization`, the convolutions have biases instead, ready for `folded_weights`."""
+    """Without `normalization`, the convolutions have biases instead, ready for `folded_weights`.
+
+    An input of any size marks the network as our trainer's, which may use the spectral layers.
+    """
+    side, groups = sample.shape[1], len(network.widths)
+    trimming = "valid" if side >= SMALLEST_SCALED_SIDE else "same"  # dropping the edges saves a fifth of the work
+    spare_halvings = max(0, int(np.log2(side / _LAST_SIDE)) - groups)
+    may_be_spectral, is_spectral = x.shape[1] is None and device_name() == "CPU", False
+    x = _whitening(layers.Rescaling(*_standardizing(sample), dtype="float32")(x), trimming)
+    for group, (width, depth) in enumerate(zip(network.widths, network.depths, strict=True)):
+        for index in range(depth):
+            x = (spectral.SpectralConv2D if is_spectral else layers.Conv2D)(
+                width,
+                3 if index else 2,
+                padding="same" if index else trimming,
+                use_bias=not normalization,
+                kernel_initializer="zeros",
+                name=f"group{group + 1}_conv{index + 1}",
+            )(x)
+            if index == 0:
+                pool = 2 << (spare_halvings + groups - 1 - group) // groups
+                x = (spectral.SpectralMaxPooling2D if is_spectral else layers.MaxPooling2D)(pool, padding="same")(x)
+                side //= pool
+                if may_be_spectral and not is_spectral and spectral.is_faster(side, width):
+                    x, is_spectral = spectral.images_third(x), True
+            if normalization:
+                x = normalization(momentum=0.8, epsilon=_EPSILON, scale=False)(x)
+            # SiLU learns more from each image, but on the first group's large maps it costs too much.
+            x = layers.Activation("silu" if group else "relu")(x)
+            if index == 0:
+                shortcut = x
+        if depth > 1:
+            x = layers.Add()([x, shortcut])
+    return _head(spectral.images_first(x) if is_spectral else x, classes)
+
+
+def _whitening(x: Any, padding: str) -> Any:
     patch, components = (3, 8) if x.shape[-1] == 1 else (2, 12)
-    x = layers.Rescaling(*_standardizing(sample), dtype="float32")(x)
-    x = layers.Conv2D(
+    return layers.Conv2D(
         2 * components,
         patch,
-        padding="same",
+        padding=padding,
         activation="relu",
         use_bias=False,
         kernel_initializer="zeros",
         trainable=False,
         name="whiten",
     )(x)
-    spare_halvings = max(0, int(np.log2(sample.shape[1] / _LAST_SIDE)) - len(network.widths))
-    for group, (width, depth) in enumerate(zip(network.widths, network.depths, strict=True)):
-        for index in range(depth):
-            kernel = network.first_kernel if group == index == 0 else 3
-            x = layers.Conv2D(
-                width,
-                kernel,
-                padding="same",
-                use_bias=not normalization,
-                activation=None if normalization else "relu",
-                kernel_initializer="zeros",
-                name=f"group{group + 1}_conv{index + 1}",
-            )(x)
-            if index == 0:
-                extra = (spare_halvings + len(network.widths) - 1 - group) // len(network.widths)
-                x = layers.MaxPooling2D(2 << extra, padding="same")(x)
-            if normalization:
-                x = layers.Activation("relu")(normalization(momentum=0.8, epsilon=_EPSILON, scale=False)(x))
-            if index == 0:
-                shortcut = x
-        if depth > 1:
-            x = layers.Add()([x, shortcut])
-    x = layers.GlobalMaxPooling2D(dtype="float32")(x)
-    x = layers.Rescaling(1 / x.shape[-1], dtype="float32")(x)
+
+
+def _head(x: Any, classes: int) -> Any:
+    pooled = [pooling(dtype="float32")(x) for pooling in (layers.GlobalMaxPooling2D, layers.GlobalAveragePooling2D)]
+    x = layers.Rescaling(0.7 / x.shape[-1], dtype="float32")(layers.Add(dtype="float32")(pooled))
     return layers.Dense(classes, use_bias=False, kernel_initializer="zeros", dtype="float32", name="head")(x)
 
 

@@ -10,6 +10,7 @@ from cifar_report.training.backend import keras
 from cifar_report.training.batches import choose_batches
 from cifar_report.training.calibration import Calibration
 from cifar_report.training.export import Exporter
+from cifar_report.training.fitting import Progress
 from cifar_report.training.networks import stock_network
 from cifar_report.training.optimizers import make_optimizer
 from cifar_report.training.recipe import Pretrained
@@ -67,6 +68,18 @@ def test_fused_optimisers_equal_keras(kind):
     np.testing.assert_allclose(*results, rtol=1e-4)
 
 
+@pytest.mark.parametrize("shape", [(3, 3, 8, 16), (2, 2, 4, 32)])
+def test_muon_steps_along_the_gradient_with_its_singular_values_evened_out(shape):
+    gradient, start = np.random.default_rng(0).normal(size=(2, *shape)).astype(np.float32)
+    start *= shape[-1] ** 0.5 / np.linalg.norm(start)
+    weight = keras.Variable(start)
+    make_optimizer(Optimizer("muon", 1.0)).apply([keras.ops.convert_to_tensor(gradient)], [weight])
+    left, values, right = np.linalg.svd(gradient.reshape(-1, shape[-1]) / np.linalg.norm(gradient), full_matrices=False)
+    for _ in range(3):
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    np.testing.assert_allclose(start - weight.numpy(), (left * values @ right).reshape(shape), atol=1e-3)
+
+
 def test_the_medium_model_warms_up_in_keras_fit_too():
     optimizer = build_model("medium-article").optimizer
     assert float(optimizer.learning_rate) == pytest.approx(1e-5, rel=1e-3)
@@ -76,8 +89,19 @@ def test_the_medium_model_warms_up_in_keras_fit_too():
 
 def test_the_saved_model_makes_the_gray_of_opencv_to_the_bit():
     images = np.random.default_rng(0).integers(0, 256, (64, 64, 64, 3), np.uint8)
-    exporter = Exporter(keras.layers.Flatten(), 64, grayscale=True, mirror=False, gives_probabilities=False)
+    exporter = Exporter(
+        keras.layers.Flatten(), 64, grayscale=True, mirror=False, shift=False, gives_probabilities=False
+    )
     assert np.array_equal(np.rint(exporter.scorer()(images)[:, 0] * 255), to_grayscale(images).reshape(64, -1))
+
+
+def test_the_saved_model_averages_mirrored_and_moved_views():
+    dot = np.zeros((1, 32, 32, 3), np.uint8)
+    dot[0, 10, 5] = 255
+    exporter = Exporter(keras.layers.Flatten(), 32, grayscale=True, mirror=True, shift=True, gives_probabilities=False)
+    averaged, plain = exporter.scorer()(dot)[0].reshape(2, 32, 32)
+    assert np.argwhere(averaged).tolist() == [[9, 25], [10, 5], [10, 26], [11, 6]] and averaged.max() == 0.25
+    assert np.argwhere(plain).tolist() == [[10, 5]]
 
 
 def test_the_temperature_undoes_timidity():
@@ -126,6 +150,11 @@ class TestTraining:
         loss = cifar_report.metrics.log_loss(held.actual, held.probabilities)
         assert loss == pytest.approx(run.history["val_loss"].min(), rel=0.01)
         assert run.no_better_than_chance
+
+    def test_an_epoch_on_smaller_images_is_never_the_one_kept(self):
+        losses = [(0.5, 0.1), (0.5, 0.2), (1, 0.9), (1, 0.7), (1, 0.7), (1, 0.8)]
+        history = [{"epoch": e, "image_scale": scale, "val_loss": loss} for e, (scale, loss) in enumerate(losses, 1)]
+        assert [replace(Progress.start(1), history=history[:e]).lowest_epoch for e in (2, 3, 6)] == [1, 3, 4]
 
     def test_the_seed_decides_and_the_test_set_does_not(self):
         train, test = shapes(60), shapes(12, seed=1)
