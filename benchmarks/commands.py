@@ -67,14 +67,16 @@ def measure(options: Namespace, folder: Path) -> None:
     _twice(
         "`predict`, 1,000 photos of 3 megapixels",
         median_of(3, *CIFAR_REPORT, "predict", run, photos).seconds,
-        timed(*PYTHON, KERAS_LOOP, run / "model.keras", photos).seconds,
+        median_of(3, *PYTHON, KERAS_LOOP, run / "model.keras", photos).seconds,
     )
 
     for name, side, suffix in (("PNGs of 32 pixels", 32, "png"), ("JPEGs of 320 pixels", 320, "jpg")):
         for index, (image, label) in enumerate(zip(data.train.images, data.train.labels, strict=True)):
             (parent := folder / suffix / str(label)).mkdir(parents=True, exist_ok=True)
             cv2.imwrite(str(parent / f"{index}.{suffix}"), cv2.resize(image, (side, side)))
-        results = [timed(*PYTHON, reader + TIME_READING, folder / suffix) for reader in READERS.values()]
+        # In turns, so that neither side alone meets a cold file cache.
+        turns = [[timed(*PYTHON, read + TIME_READING, folder / suffix) for read in READERS.values()] for _ in range(3)]
+        results = [sorted(runs)[1] for runs in zip(*turns, strict=True)]
         _twice(f"reading 50,000 {name}", *(result.seconds for result in results))
         _twice("the same, without each side's imports", *(float(result.output.split()[-1]) for result in results))
 

@@ -8,7 +8,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-PARTS = ("training", "steps", "other_data", "statistics_speed", "commands", "pages", "scale")
+PARTS = ("training", "steps", "convolutions", "other_data", "statistics_speed", "commands", "pages", "scale")
 
 
 def main() -> None:
@@ -17,6 +17,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="CIFAR-10 in the binary layout")
     parser.add_argument("--baseline", type=Path, help="the Medium workflow in plain Keras; training needs it")
     parser.add_argument("--other", type=Path, help="another real image set, for other_data")
+    parser.add_argument("--seeds", type=int, default=3, help="at most this many for each training command")
     parser.add_argument("--keep", type=Path, help="keep the runs in this folder")
     options = parser.parse_args()
     if "training" in options.parts and options.baseline is None:

@@ -31,7 +31,7 @@ def measure(options: Namespace, folder: Path) -> None:
 
     header("Command", "Accuracy", "Seeds", "Without mirroring", "Calibration error", "Time", "Memory", "Target")
     for number, (arguments, seeds, least, fraction) in enumerate(TARGETS):
-        folders = [folder / f"{number}-seed{seed}" for seed in range(seeds)]
+        folders = [folder / f"{number}-seed{seed}" for seed in range(min(seeds, options.seeds))]
         results = [timed(*run, *arguments.split(), "--seed", seed, "--out", out) for seed, out in enumerate(folders)]
         metrics = [json.loads(result.output) for result in results]
         accuracies = [each["overall"]["Accuracy"] for each in metrics]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from cifar_report.training.backend import keras, tf
 
 _LARGEST_SIDE = 12
-_FEWEST_CHANNELS = 64
+_FEWEST_CHANNELS = 96
 
 
 class Transforms(NamedTuple):

@@ -47,7 +47,7 @@ def test_outputs_and_gradients_are_those_of_keras(policy, tolerance, taps, paddi
 @pytest.mark.parametrize("size", [8, 15, 16, 21, 50, 70])
 def test_any_image_size_trains_at_every_scale_and_exports_the_same_function(size, monkeypatch):
     monkeypatch.setenv("CIFAR_REPORT_PRECISION", "float32")
-    recipe = replace(get_recipe("balanced"), network=WhitenedNet((8, 64, 64), (1, 2, 2)))
+    recipe = replace(get_recipe("balanced"), network=WhitenedNet((8, 96, 96), (1, 2, 2)))
     images = np.random.default_rng(size).integers(0, 256, (6, size, size, 3), np.uint8)
     trainer = Trainer(recipe, images, 3, seed=0)
     assert any(isinstance(layer, spectral.SpectralConv2D) for layer in trainer.network.layers)
