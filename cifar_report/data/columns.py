@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from cifar_report.data.tables import Column, key_of
 from cifar_report.errors import InputError
-from cifar_report.metrics.classes import quote
+from cifar_report.metrics.classes import check_class_count, quote
 from cifar_report.metrics.scores import are_probabilities
 
 
@@ -67,6 +68,8 @@ ID_KEYS = (
 _SCORE_KEY = re.compile(
     r"y?(p|pr|prob|probs|proba|probability|score|scores|logit|logits|pred|prediction)(pos|positive)?"
 )
+_LIST_KEY = re.compile(r"y?(prob|logit|score|softmax|output|pred)")
+_LIST = re.compile(r"\s*(tensor\(|array\()?\[\s*-?\d+[.e]")
 _NUMBERED = re.compile(r"(.*?)(\d+)\W*")
 
 
@@ -91,6 +94,23 @@ def find_labels(columns: list[Column], keys: Collection[str], chosen: str | None
         way_out = f"Choose one with {flag}." if len({c.name for c in found}) > 1 else "Rename all but one."
         raise InputError(f"Several columns could be the {flag[2:]} labels: {listing(found)}. {way_out}")
     return next(iter(found), None)
+
+
+def unpack_scores(column: Column) -> list[Column]:
+    """A column with a list of scores in each cell, as Python prints one, becomes a column for each."""
+    if not (_LIST_KEY.match(column.key) and _LIST.match(column.cells[0].as_py() or "")):
+        return [column]
+    lists = pc.split_pattern_regex(pc.replace_substring_regex(column.cells, r"(?s)^.*\[\s*|\s*\].*$", ""), r"[,\s]+")
+    lengths = pc.fill_null(pc.list_value_length(lists), 0).to_numpy()
+    if (lengths != lengths[0]).any():
+        row = int(np.argmax(lengths != lengths[0])) + 1
+        raise InputError(
+            f"Data row {row} of {column.name!r} does not list {lengths[0]} scores as the first does. Mend it."
+        )
+    check_class_count(int(lengths[0]))
+    # A lone score gets no number, which would name it for class 0.
+    names = [f"{column.name}_{index}" for index in range(lengths[0])] if lengths[0] > 1 else [column.name]
+    return [Column(name, pc.list_element(lists, index)) for index, name in enumerate(names)]
 
 
 def find_scores(columns: list[Column], labels: list[str], chosen: str | None) -> ScoreColumns | None:

@@ -12,6 +12,7 @@ from cifar_report.metrics.classes import check_class_count, quote, sort_labels
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
 _WHOLE = re.compile(r"-?(0|[1-9]\d*)([.,]0+)?|-?\d([.,]\d+)?[eE][+-]\d\d", re.ASCII)  # 3, 3.0, numpy.savetxt's 3.0e+00
+_TENSOR = re.compile(r"^tensor\((-?\d+)\.?(, [^()]*)?\)$", re.ASCII)  # as PyTorch prints one number
 _ABSOLUTE = re.compile(r"(/|\\\\|[A-Za-z]:[/\\]|~/).*\.\w+$")
 
 
@@ -41,6 +42,7 @@ def order_classes(labels: Mapping[str, Collection[str]], listed: list[str] | Non
 def folded(label: str) -> str:
     """What is left of a label without the differences that typing makes. a and A stay two letters."""
     plain = " ".join(unicodedata.normalize("NFKC", label).split())
+    plain = _TENSOR.sub(r"\1", plain)
     if _WHOLE.fullmatch(plain) and (number := Decimal(plain.replace(",", "."))) == int(number):
         return str(int(number))
     return plain.casefold().removesuffix(".") if len(plain) > 2 else plain
@@ -53,11 +55,14 @@ def unify_spelling(columns: Sequence[Mapping[str, int]], declared: Collection[st
     for label in {*counts, *declared}:
         alike[folded(label)].add(label)
     spelling = {label: label for label in counts}
+    official_names = set(declared)
+    undeclared = [key for key, variants in alike.items() if variants.isdisjoint(official_names)]
+    all_whole = all(_NUMBER.fullmatch(key) and "." not in key for key in undeclared)
     for key, variants in alike.items():
-        if len(official := variants.intersection(declared)) > 1:
+        if len(official := variants & official_names) > 1:
             continue
         if not official and _NUMBER.fullmatch(key):
-            official = {key} if all(map(_NUMBER.fullmatch, alike)) and "." not in "".join(alike) else official
+            official = {key} if all_whole else official
         elif not official and len(columns) > 1 and all(_tells_apart(variants, column) for column in columns):
             raise InputError(
                 f"The labels {quote(sorted(variants))} are spelt almost alike. Spell each class one way; "

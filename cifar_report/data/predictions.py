@@ -18,6 +18,13 @@ from cifar_report.errors import InputError
 from cifar_report.metrics.classes import check_class_count, class_list
 from cifar_report.metrics.labels import encode
 
+_NUMPY_SAVE = "Save the scores and the labels with numpy.save, one file each, and name the second with --truth."
+_WAYS_OUT = {
+    **dict.fromkeys((".pt", ".pth", ".pkl", ".pickle", ".npz"), _NUMPY_SAVE),
+    **dict.fromkeys((".rds", ".rdata", ".rda"), "Save the data frame with write.csv."),
+    **dict.fromkeys((".json", ".jsonl"), "Save a CSV with the columns actual and predicted."),
+}
+
 
 @dataclass
 class Found:
@@ -34,6 +41,8 @@ class Found:
 def find_predictions(
     path: Path, truth: str | Path | None, predicted: str | None, scores: str | None, classes: list[str] | None
 ) -> Found:
+    if way_out := _WAYS_OUT.get(path.suffix.lower()):
+        raise InputError(f"{path} is not a text table or an .npy file. {way_out}")
     if path.suffix.lower() != ".npy":
         return _from_table(path, truth, predicted, scores, classes)
     if truth is None:
@@ -80,6 +89,7 @@ def _from_table(
 ) -> Found:
     keys = named.TRUTH_KEYS | named.PREDICTED_KEYS | {key_of(str(name)) for name in (truth, predicted) if name}
     columns = read_table(path, lambda cells: any(key_of(cell) in keys for cell in cells), _is_score_row, classes or ())
+    columns = [part for column in columns for part in named.unpack_scores(column)]
     if truth is not None and all(column.name != str(truth) for column in columns) and is_file(truth):
         truth_column, found = None, Found(read_labels(Path(truth)))
         _check_lengths(found.truth, len(columns[0].cells), path)

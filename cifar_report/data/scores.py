@@ -88,4 +88,7 @@ def names_for_numbers(labels: set[str], classes: list[str]) -> tuple[dict[str, s
         if labels <= set(names):
             return names, f"Labels were read as positions among the classes, counted from {first}."
     unknown = sorted(labels - set(classes))
-    raise InputError(f"The labels include {quote(unknown)}, not among the classes {quote(classes)}. List every class.")
+    raise InputError(
+        f"The labels include {quote(unknown)}, not among the classes {quote(classes)}. "
+        "Use those names, or list all of yours with --classes and without --data."
+    )

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -35,6 +36,8 @@ _OTHER_FORMATS = {
     b"PAR1": "Parquet",
     b"\x1f\x8b": "compressed",
 }
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # `read_text` says what it would warn of
 
 
 @dataclass
@@ -80,10 +83,13 @@ def read_text(path: Path) -> str:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
-    text = content and UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    other = next((name for start, name in _OTHER_FORMATS.items() if content.startswith(start)), None)
-    if other or (text and "\0" in str(text[:_SAMPLE_CHARACTERS])):
-        raise InputError(f"{path} is {other or 'not text'}. Save it as CSV in UTF-8.")
+    if other := next((name for start, name in _OTHER_FORMATS.items() if content.startswith(start)), None):
+        raise InputError(f"{path} is {other}. Save it as CSV in UTF-8.")
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = content and decoded.unicode_markup
+    # Replaced characters could make one class of two.
+    if text and (decoded.contains_replacement_characters or "\0" in str(text[:_SAMPLE_CHARACTERS])):
+        raise InputError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
     if not isinstance(text, str) or text.isspace() or not text:
         raise InputError(f"{path} is empty. Check that it was saved.")
     return text

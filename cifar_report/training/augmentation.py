@@ -55,7 +55,8 @@ def change_images(
         factors = random.uniform(*how.brightness, (count, 1, 1, 1)).astype(np.float32)
         if images.dtype == np.uint8:
             return np.minimum(images * factors + 0.5, 255).astype(np.uint8)
-        return np.minimum(images * factors, 1 if images.max(initial=0) <= 1 else 255)
+        white = 1 if images.max(initial=0) <= 1 else 255
+        return np.minimum(np.multiply(images, factors, out=images), white, out=images)
     return images
 
 

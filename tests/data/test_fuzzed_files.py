@@ -45,6 +45,11 @@ def test_predictions_table(separator, columns):
     assert refusals("table.csv", lambda: read_predictions("table.csv"))
 
 
+def test_lists_in_cells():
+    Path("table.csv").write_text('label,probs\ntensor(0),"[0.9, 0.1]"\ntensor(1),[0.3 0.7]\n')
+    assert refusals("table.csv", lambda: read_predictions("table.csv"))
+
+
 @pytest.mark.parametrize("damaged", ["scores.npy", "truth.npy"])
 def test_npy(damaged):
     np.save("scores.npy", np.eye(3) * 0.7 + 0.1)

@@ -76,6 +76,36 @@ def test_numbers_as_labels():
     assert_clean(read(text.getvalue(), truth="truth.txt"), ["0", "1", "2"])
 
 
+@pytest.mark.parametrize(
+    "printed", [str, lambda row: str(row.tolist()), lambda row: f"tensor({row.tolist()}, device='cuda:0')"]
+)
+def test_tensors_and_lists_as_python_prints_them(printed):
+    table = pd.DataFrame({"label": [f"tensor({code})" for code in CODES], "probs": map(printed, SCORES)})
+    assert_clean(read(table), ["0", "1", "2"])
+    assert_clean(read(table.assign(pred=SCORES.argmax(axis=1)), classes=CLASSES))
+
+
+@pytest.mark.parametrize("form", ["{}.0", "tensor({})"])
+def test_whole_numbers_in_any_form_are_positions_among_the_classes(form):
+    labels = [form.format(code) for code in CODES]
+    matched = read(pd.DataFrame({"label": labels, "pred": labels}), classes=CLASSES)
+    assert matched.classes == CLASSES and np.array_equal(matched.actual, CODES)
+
+
+def test_a_list_of_one_score_does_not_say_whose_it_is():
+    table = pd.DataFrame({"label": [0, 1], "prob": ["[0.2]", "[0.9]"]})
+    with pytest.raises(InputError, match="--positive"):
+        read(table)
+    assert read(table, positive="1").predicted.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("name", "way_out"), [("logits.pt", "numpy.save"), ("fit.RData", "write.csv")])
+def test_another_programs_own_format_names_the_way_out(name, way_out):
+    Path(name).write_bytes(b"PK\x03\x04")
+    with pytest.raises(InputError, match=way_out):
+        find_predictions(Path(name), None, None, None, None)
+
+
 @pytest.mark.parametrize("truth", [CODES + 1, TABLE["actual"].to_numpy(str)], ids=["from-one", "names"])
 @pytest.mark.parametrize("in_table", [True, False])
 def test_a_doubtful_mapping_asks_for_classes(truth, in_table):
@@ -118,6 +148,7 @@ def test_one_score_for_two_classes(scores):
         (CSV + "1,2\n", "row 41"),
         (pd.DataFrame({"actual": range(6000), "predicted": 1}), "limit is 5,000"),
         ("", "empty"),
+        ('label,probs\n0,"[0.9, 0.1]"\n1,"[0.3]"\n', "row 2 of 'probs'"),
         (b"PK\x03\x04 a workbook", "Save it as CSV"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",
