@@ -37,10 +37,12 @@ class Split:
     def __repr__(self) -> str:
         return f"<Split of {len(self):,} images>"
 
-    def take(self, rows: NDArray[Any]) -> "Split":
-        originals = None if self.originals is None else self.originals[rows]
-        part = Split(self.images[rows], self.labels[rows], self.ids[rows], originals)
-        part.digests = self.digests[rows]
+    def take(self, rows: NDArray[Any], *, in_place: bool = False) -> "Split":
+        """`in_place` reuses this split's memory, and spoils it. It needs the rows in rising order."""
+        digests, originals = self.digests[rows], None if self.originals is None else self.originals[rows]
+        images = _moved_to_front(self.images, rows) if in_place else self.images[rows]
+        part = Split(images, self.labels[rows], self.ids[rows], originals)
+        part.digests = digests
         return part
 
     @cached_property
@@ -65,6 +67,13 @@ class Split:
     @property
     def _source(self) -> NDArray[Any]:
         return self.images if self.originals is None else self.originals
+
+
+def _moved_to_front(images: Pixels, rows: NDArray[Any]) -> Pixels:
+    front = images[: len(rows)]
+    for start in range(0, len(rows), 128):
+        front[start : start + 128] = images[rows[start : start + 128]]
+    return front
 
 
 def _at_size(source: NDArray[Any], size: int) -> Pixels:

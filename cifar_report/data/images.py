@@ -104,7 +104,9 @@ def read_images(paths: Sequence[Any] | NDArray[Any], size: int) -> Decoded:
     step = min(256, len(paths) // 32 + 1)
     starts = range(0, len(paths), step)
     # Large photos decode outside Python's lock. Many small files do not, and repay starting processes.
-    workers = Parallel(-1, return_as="generator", prefer="processes" if len(paths) > 10_000 else "threads")
+    workers = Parallel(
+        -1, return_as="generator", batch_size=1, prefer="processes" if len(paths) > 10_000 else "threads"
+    )
     with progress.bar("Reading images", len(paths)) as bar, warnings.catch_warnings(action="ignore"):
         parts = workers(delayed(_read_some)(list(paths[start : start + step]), size) for start in starts)
         for start, part in zip(starts, parts, strict=True):

@@ -19,7 +19,8 @@ from cifar_report.metrics.tabulate import positions
 
 def read_photos(source: Path) -> Dataset:
     items = read_manifest(source) if source.is_file() else _list_folder(source)
-    items = [item._replace(id=name) for item, name in zip(items, without_home([i.id for i in items]), strict=True)]
+    shown = without_home([item.id for item in items])
+    items = [item if name == item.id else item._replace(id=name) for item, name in zip(items, shown, strict=True)]
     by_split = {split: [item for item in items if item.split == split] for split in ("train", "val", "test")}
     by_split = {split: listed for split, listed in by_split.items() if listed}
     if "train" not in by_split:
@@ -43,7 +44,8 @@ def read_photos(source: Path) -> Dataset:
         splits[split] = Split(
             images[split], positions(labels, classes).astype(np.int32), np.array(ids, object), np.array(paths, object)
         )
-    train, test = (splits["train"], splits["test"]) if "test" in splits else split_off_test(splits["train"])
+    train = splits["train"]
+    train, test = (train, splits["test"]) if "test" in splits else split_off_test(train, in_place=True)
     description = "Image files, each cropped to its central square."
     return Dataset(as_text(source.resolve().name), description, classes, train, test, splits.get("val"), broken=broken)
 

@@ -16,7 +16,7 @@ from cifar_report.errors import InputError
 TEST_SHARE = 0.2
 
 
-def hold_out(split: Split, share: float) -> tuple[Split, Split | None]:
+def hold_out(split: Split, share: float, *, in_place: bool = False) -> tuple[Split, Split | None]:
     """(the rest, `share` of each class). A class gives at least one image and keeps at least one."""
     held = []
     for rows in _rows_by_class(split.labels, split.digests):
@@ -26,11 +26,12 @@ def hold_out(split: Split, share: float) -> tuple[Split, Split | None]:
     is_held = np.isin(split.digests, np.concatenate(held))
     if not is_held.any() or is_held.all():
         return split, None
-    return split.take(np.flatnonzero(~is_held)), split.take(np.flatnonzero(is_held))
+    part = split.take(np.flatnonzero(is_held))
+    return split.take(np.flatnonzero(~is_held), in_place=in_place), part
 
 
-def split_off_test(everything: Split) -> tuple[Split, Split]:
-    train, test = hold_out(everything, TEST_SHARE)
+def split_off_test(everything: Split, *, in_place: bool = False) -> tuple[Split, Split]:
+    train, test = hold_out(everything, TEST_SHARE, in_place=in_place)
     if test is None:
         raise InputError("There are too few images to set some aside for testing. Give each class several.")
     return train, test

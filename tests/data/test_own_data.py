@@ -12,7 +12,7 @@ from PIL import Image
 from cifar_report import InputError, load_data
 from cifar_report.data.dataset import Split
 from cifar_report.data.images import read_images
-from cifar_report.data.splits import hold_out, prepare, subset
+from cifar_report.data.splits import hold_out, prepare, split_off_test, subset
 from tests.made_up import SHAPES, class_folders, shapes
 
 
@@ -181,3 +181,12 @@ def test_an_image_past_the_limit_is_refused_from_its_header(side):
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     Path("huge.png").write_bytes(content)
     assert "megapixels" in read_images(["huge.png"], 32).problems[0]
+
+
+def test_a_split_made_in_place_is_the_same_split():
+    images, labels = shapes(400)
+    copied = split_off_test(Split.numbered(images, labels))
+    in_place = split_off_test(Split.numbered(images.copy(), labels), in_place=True)
+    for expected, got in zip(copied, in_place, strict=True):
+        assert np.array_equal(got.images, images[got.ids.astype(int)])
+        assert np.array_equal(got.ids, expected.ids) and np.array_equal(got.digests, expected.digests)
