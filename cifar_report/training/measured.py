@@ -10,9 +10,9 @@ class Measured(NamedTuple):
 
 
 MEASURED = {
-    "balanced": Measured(0.9093, 0.8808, 80),
-    "quick": Measured(0.751, 0.7505, 8.4),
-    "best": Measured(0.9309, None, 372),
+    "balanced": Measured(0.9116, 0.8917, 56),
+    "quick": Measured(0.763, 0.7553, 9.2),
+    "best": Measured(0.9444, None, 370),
     "medium-article": Measured(None, 0.7159, 186),
     "r-baseline": Measured(0.5917, None, 105),
     "r-tuned": Measured(0.7989, None, 363),
