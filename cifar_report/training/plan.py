@@ -22,10 +22,14 @@ def with_augmentation(recipe: Recipe, *, augment: bool, flip: bool | None, data_
         raise InputError(f"{recipe.name} computes each image's features once, and mirrors none. Leave out --flip.")
     changes = recipe.augmentation if augment else Augmentation()
     if flip:
-        return replace(recipe, augmentation=replace(changes, flip=True))
-    if flip is None and data_mirrors:
-        return replace(recipe, augmentation=changes, mirror_averaging=recipe.mirror_averaging and augment)
-    return replace(recipe, augmentation=replace(changes, flip=False, vertical_flip=False), mirror_averaging=False)
+        changes, averaging = replace(changes, flip=True), recipe.mirror_averaging
+    elif flip is None and data_mirrors:
+        averaging = recipe.mirror_averaging and augment
+    else:
+        changes, averaging = replace(changes, flip=False, vertical_flip=False), False
+    return replace(
+        recipe, augmentation=changes, mirror_averaging=averaging, shift_averaging=recipe.shift_averaging and averaging
+    )
 
 
 def with_schedule(

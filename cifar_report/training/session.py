@@ -69,13 +69,12 @@ class Session:
         recipe, data, trainer = self.recipe, self.dataset, self._trainer
         trained = stock_network(recipe, trainer.network, trainer.sample, len(data.classes))
         network = self._whole_network(trained)
-        shift_averaging = recipe.mirror_averaging and recipe.shift_averaging
         exporter = Exporter(
             network,
             data.train.images.shape[1],
             grayscale=self.grayscale,
             mirror=recipe.mirror_averaging,
-            shift=shift_averaging,
+            shift=recipe.shift_averaging,
             gives_probabilities=trainer.gives_probabilities,
         )
         score, everything = self._scorer(trained, exporter), slice(None)
@@ -102,7 +101,7 @@ class Session:
             train_accuracy_items=len(sampled),
             temperature=calibration.temperature if recipe.label_smoothing else None,
             mirror_averaging=recipe.mirror_averaging,
-            shift_averaging=shift_averaging,
+            shift_averaging=recipe.shift_averaging,
             accuracy_without_mirroring=unmirrored if recipe.mirror_averaging else None,
         )
         return Trained(

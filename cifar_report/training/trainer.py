@@ -13,6 +13,8 @@ from cifar_report.training.recipe import SMALLEST_SCALED_SIDE, Recipe
 
 Floats = NDArray[np.float32]
 
+_RATE = tf.TensorSpec(())
+
 
 class Trainer:
     """Takes images as bytes, gray or RGB, or rows of features; and labels as one-hot rows."""
@@ -35,7 +37,7 @@ class Trainer:
 
     def step(self, images: NDArray[Any], targets: Floats, rate: float, scale: float) -> Floats:
         """Learn from one batch. Returns two rows: each image's loss, and 1 where it was right."""
-        return self._graph(self._step, scale, tf.TensorSpec(()))(images, targets, np.float32(rate)).numpy()
+        return self._graph(self._step, scale, _RATE)(images, targets, np.float32(rate)).numpy()
 
     def measure(self, images: NDArray[Any], targets: Floats, scale: float) -> Floats:
         """The same two rows, without learning or dropout."""

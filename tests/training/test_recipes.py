@@ -135,7 +135,7 @@ def test_augmentation_does_what_it_says():
 )
 def test_mirroring_is_on_only_for_cifar_or_when_asked(flip, data_mirrors, expected):
     recipe = plan.with_augmentation(get_recipe("balanced"), augment=True, flip=flip, data_mirrors=data_mirrors)
-    assert recipe.augmentation.flip == recipe.mirror_averaging == expected
+    assert recipe.augmentation.flip == recipe.mirror_averaging == recipe.shift_averaging == expected
 
 
 @pytest.mark.usefixtures("no_report")
