@@ -8,7 +8,7 @@ from unittest.mock import patch
 from timing import header, median_seconds, row
 
 from cifar_report import get_recipe, load_data, one_hot
-from cifar_report.training import spectral
+from cifar_report.networks import spectral
 from cifar_report.training.trainer import Trainer
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from cifar_report.runs.table import write_table
+from cifar_report.tables.writing import write_table
 
 
 def made_up_scores(truth: np.ndarray, classes: int, skill: float, seed: int = 0) -> np.ndarray:

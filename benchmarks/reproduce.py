@@ -14,7 +14,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cifar_report.published import CIFAR10
+from cifar_report.recipe.published import CIFAR10
 
 PUBLISHED = "r-tuned resnet20 r-baseline cnn cnn-dropout cnn-batchnorm cnn-augmented mlp convnet mergesum"
 EXPERIMENTS = {

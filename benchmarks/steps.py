@@ -9,9 +9,9 @@ import numpy as np
 from timing import header, met, row
 
 from cifar_report import load_data, one_hot, to_grayscale
+from cifar_report.recipe.builtin import RECIPES
+from cifar_report.recipe.schema import Pretrained, WhitenedNet
 from cifar_report.training.batches import augmented_batches, choose_batches
-from cifar_report.training.recipe import Pretrained, WhitenedNet
-from cifar_report.training.recipes import RECIPES
 from cifar_report.training.trainer import Trainer
 
 SECONDS = 2.5

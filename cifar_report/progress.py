@@ -1,14 +1,28 @@
 """Progress on standard error: plain lines, and a bar when a terminal is watching."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 from cifar_report.text import printable
 
 _verbose = ContextVar("verbose", default=True)
+
+
+class Notice(NamedTuple):
+    """Something that a reader of files has to say. It is shown in the terminal and kept for the report."""
+
+    text: str
+    is_warning: bool = False
+
+    def show(self) -> None:
+        if self.is_warning:
+            warn(self.text)
+        else:
+            note(self.text)
 
 
 def note(text: str) -> None:
@@ -58,3 +72,16 @@ def verbosity(verbose: bool) -> Iterator[None]:
 
 def has_terminal() -> bool:
     return _verbose.get() and sys.stderr.isatty()
+
+
+class Stopwatch:
+    """Times the stages of a command."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+        self._last = time.perf_counter()
+
+    def lap(self, stage: str) -> None:
+        now = time.perf_counter()
+        self.seconds[stage] = round(self.seconds.get(stage, 0) + now - self._last, 3)
+        self._last = now

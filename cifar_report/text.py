@@ -1,6 +1,9 @@
-"""Users' text in a terminal: its width, and what must not pass."""
+"""Users' text in a message or a terminal: how it is quoted, its width, and what must not pass."""
 
+import os
 import re
+from collections.abc import Iterable
+from itertools import islice
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -24,3 +27,15 @@ def pad_left(text: str, width: int) -> str:
 
 def pad_right(text: str, width: int) -> str:
     return text + " " * (width - display_width(text))
+
+
+def quote(values: Iterable[object], most: int = 12) -> str:
+    """The first few values, as a message lists them."""
+    shown = [repr(value) for value in islice(values, most + 1)]
+    clipped = [text if len(text) <= 60 else text[:59] + "…" for text in shown[:most]]
+    return ", ".join(clipped) + (", …" if len(shown) > most else "")
+
+
+def as_text(name: str) -> str:
+    """A file name that can be stored and shown, even if its bytes are not UTF-8."""
+    return name if name.isascii() else os.fsencode(name).decode("utf-8", "backslashreplace")

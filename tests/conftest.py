@@ -93,7 +93,7 @@ def digits_run(digits_outcome):
 @pytest.fixture
 def no_report(monkeypatch):
     """For tests of other things: drawing the figures is most of a small run's time."""
-    monkeypatch.setattr("cifar_report.report.page.render_report", lambda run: {"report.html": b"left out"})
+    monkeypatch.setattr("cifar_report.report.run_page.render_report", lambda run: {"report.html": b"left out"})
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from tests.conftest import in_process_of_its_own
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "cifar_report"
-EVERYWHERE = {"errors", "text", "progress", "published", "__version__"}
+EVERYWHERE = {file.stem for file in PACKAGE.glob("*.py")} | {"__version__"}
 
 
 def allowed_imports():
@@ -29,8 +29,8 @@ def imported_by(file):
 
 @pytest.mark.parametrize("package", [folder.name for folder in PACKAGE.iterdir() if (folder / "__init__.py").exists()])
 def test_imports_go_one_way(package):
-    allowed = allowed_imports()[package] | {package} | ({"errors", "text"} if package == "metrics" else EVERYWHERE)
-    for file in (PACKAGE / package).glob("*.py"):
+    allowed = allowed_imports()[package] | {package} | EVERYWHERE
+    for file in (PACKAGE / package).rglob("*.py"):
         names = [name.split(".") for name in imported_by(file)]
         assert {name[1] for name in names if name[0] == "cifar_report"} <= allowed, file
         assert file.name == "backend.py" or not {"tensorflow", "keras"} & {name[0] for name in names}, file

@@ -10,6 +10,7 @@ from cifar_report import __version__
 from cifar_report.cli import compare, ensemble, evaluate, predict, recipes, report, run, sweep
 from cifar_report.cli.terminal import fail
 from cifar_report.errors import InputError, RequirementError, RunError
+from cifar_report.keywords import in_command
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -31,7 +32,8 @@ def main() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     try:
-        sys.exit(commands.main(prog_name="cifar-report", standalone_mode=False))
+        with in_command():
+            sys.exit(commands.main(prog_name="cifar-report", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.UsageError as error:

@@ -10,7 +10,7 @@ from cifar_report.errors import RequirementError
 from cifar_report.progress import duration
 
 if TYPE_CHECKING:
-    from cifar_report.runs.comparison import Comparison
+    from cifar_report.analysis.comparison import Comparison
 
 
 @click.command("compare")
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @options.page
 def command(as_json: bool, open_report: bool, **given: Any) -> None:
     """Rank runs, and say which differences are real."""
-    from cifar_report.workflow.comparing import compare
+    from cifar_report.workflow.compare import compare
 
     try:
         show(compare(**given), as_json=as_json, open_report=open_report)

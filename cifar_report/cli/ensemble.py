@@ -20,6 +20,6 @@ from cifar_report.cli.terminal import finish, show_classes
 @options.new_run
 def command(as_json: bool, open_report: bool, **given: Any) -> None:
     """Combine runs into one, with its own report."""
-    from cifar_report.workflow.ensembling import ensemble
+    from cifar_report.workflow.ensemble import ensemble
 
     finish(lambda: ensemble(**given), show_classes, as_json=as_json, open_report=open_report)

@@ -23,7 +23,7 @@ def command(as_json: bool, open_report: bool, **given: Any) -> None:
 
     FILE is a CSV or other delimited table, or an .npy file with --truth.
     """
-    from cifar_report.workflow.evaluation import evaluate
+    from cifar_report.workflow.evaluate import evaluate
 
     finish(
         lambda: evaluate(**given),

@@ -33,7 +33,7 @@ def command(
     """
     if open_report and given["out"] is None:
         raise InputError("--open needs a page to open. Pass --out DIR.")
-    from cifar_report.workflow.prediction import predict, top_classes
+    from cifar_report.workflow.predict import predict, top_classes
 
     top = (5 if run == "imagenet" else 3) if top is None else top
     table = predict(run, files, top=top, show_images=images, **given)

@@ -13,7 +13,7 @@ from cifar_report.progress import duration
 @options.as_json
 def command(as_json: bool) -> None:
     """List the recipes, with their accuracy and the time to expect."""
-    from cifar_report.workflow.catalogue import recipes
+    from cifar_report.recipe.catalogue import recipes
 
     if as_json:
         say(json.dumps(recipes(), indent=1))

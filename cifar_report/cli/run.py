@@ -41,7 +41,7 @@ training_options = options.together(
 @options.new_run
 def command(grayscale: bool, no_augment: bool, images: bool, as_json: bool, open_report: bool, **given: Any) -> None:
     """Train a classifier, score it, and write its report."""
-    from cifar_report.workflow.train import run
+    from cifar_report.workflow.run import run
 
     # A flag that was not given is None, so that --resume keeps what the run began with.
     flags: dict[str, Any] = {

@@ -34,7 +34,7 @@ def command(
     **given: Any,
 ) -> None:
     """Run several recipes and seeds, and pick the best on validation data."""
-    from cifar_report.workflow.sweeping import sweep
+    from cifar_report.workflow.sweep import sweep
 
     comparison = sweep(
         [name for listed in (*recipe, *more_recipes) for name in listed.split(",")],

@@ -11,12 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
+from cifar_report.labels.classes import class_list, position_of, sort_labels
+from cifar_report.labels.codes import column_names, kind_of, numeric_rows
 from cifar_report.metrics import statistics
-from cifar_report.metrics.classes import class_list, position_of, quote, sort_labels
-from cifar_report.metrics.labels import column_names, kind_of, numeric_rows
 from cifar_report.metrics.printout import caret_text
 from cifar_report.metrics.statistics import Floats, Outcomes
 from cifar_report.metrics.tabulate import check_listed, realign, tabulate
+from cifar_report.text import quote
 
 Prevalence: TypeAlias = float | Mapping[Any, float] | pd.Series | None
 

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
-from cifar_report.metrics.scores import Scored, match_probabilities, match_scores
+from cifar_report.metrics.score_matrix import Scored, match_probabilities, match_scores
 
 Labels = Iterable[Any] | None
 

@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from cifar_report.metrics.classes import position_of
-from cifar_report.metrics.scores import Scored, match_scores
+from cifar_report.labels.classes import position_of
+from cifar_report.metrics.score_matrix import Scored, match_scores
 
 Labels = Iterable[Any] | None
 _AREAS = ("AUC", "AUC Lower", "AUC Upper", "AUC Variance", "Average Precision")

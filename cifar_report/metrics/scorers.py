@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 from cifar_report.errors import InputError
+from cifar_report.labels.classes import position_of
 from cifar_report.metrics import statistics
-from cifar_report.metrics.classes import position_of
 from cifar_report.metrics.matrix import Prevalence, prevalence_by_class
 from cifar_report.metrics.statistics import BY_CLASS, Outcomes
 from cifar_report.metrics.tabulate import tabulate

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
-from cifar_report.metrics.classes import check_class_count, class_list, quote, sort_labels
-from cifar_report.metrics.labels import CHUNK, Coded, encode, kind_of
+from cifar_report.labels.classes import check_class_count, class_list, positions, sort_labels
+from cifar_report.labels.codes import CHUNK, Coded, encode, kind_of
+from cifar_report.text import quote
 
 
 def tabulate(y_true: Any, y_pred: Any, labels: Iterable[Any] | None) -> tuple[NDArray[np.int64], list[Any]]:
@@ -41,12 +42,6 @@ def realign(counts: NDArray[Any], rows: Sequence[Any], columns: Sequence[Any], c
             counts = counts.take(source, axis) if len(names) else np.zeros((len(classes),) * 2, counts.dtype)
             counts.swapaxes(0, axis)[source < 0] = 0
     return counts
-
-
-def positions(labels: Sequence[Any], among: Sequence[Any]) -> NDArray[np.intp]:
-    """Where each label stands among others, or -1."""
-    position = {label: index for index, label in enumerate(among)}
-    return np.array([position.get(label, -1) for label in labels], np.intp)
 
 
 def check_lengths(truth: int, other: int, argument: str) -> None:

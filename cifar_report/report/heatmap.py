@@ -6,7 +6,7 @@ import numpy as np
 
 from cifar_report.metrics import ConfusionMatrix
 
-MOST_CLASSES = 26
+_MAX_WHOLE_MATRIX = 26
 _SHOWN_OF_MANY = 18
 
 
@@ -40,7 +40,7 @@ def heatmap(matrix: ConfusionMatrix) -> dict[str, Any]:
 
 
 def _shown_classes(matrix: ConfusionMatrix) -> list[int]:
-    if len(matrix.labels) <= MOST_CLASSES:
+    if len(matrix.labels) <= _MAX_WHOLE_MATRIX:
         return list(range(len(matrix.labels)))
     pairs = matrix.most_confused(_SHOWN_OF_MANY**2)[["actual", "predicted"]].to_numpy().ravel()
     names = list(dict.fromkeys([*pairs, *matrix.labels]))[:_SHOWN_OF_MANY]

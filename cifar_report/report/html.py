@@ -14,7 +14,7 @@ from markupsafe import Markup
 from cifar_report import __version__
 from cifar_report.progress import duration
 from cifar_report.report.pictures import data_uri
-from cifar_report.runs.table import table_bytes
+from cifar_report.tables.writing import table_bytes
 
 _TEMPLATES = resources.files("cifar_report.templates")
 

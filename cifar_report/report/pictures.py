@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cifar_report.data.images import Pixels
+from cifar_report.datasets.images import Pixels
 
 _SMALL_SIDE = 48  # up to here, images are enlarged pixel by pixel
 _BUDGET = {True: 1_700_000, False: 7_000_000}  # characters in the page, for small images and for photos

@@ -13,8 +13,8 @@ import pandas as pd
 
 from cifar_report.errors import InputError
 from cifar_report.runs.folder import CHECKPOINT, RUN, RunFolder
-from cifar_report.runs.model import FORMAT_VERSION, Images, Predictions, Run, RunInfo
-from cifar_report.runs.table import write_table
+from cifar_report.runs.schema import FORMAT_VERSION, Images, Predictions, Run, RunInfo
+from cifar_report.tables.writing import write_table
 
 
 def save_run(run: Run, folder: RunFolder) -> None:

@@ -1,1 +1,1 @@
-"""Recipes, networks and fitting. Only modules that import `backend` load TensorFlow."""
+"""The training loop, its optimisers, calibration, and the saved model."""

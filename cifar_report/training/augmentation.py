@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
-from cifar_report.training.recipe import Augmentation
+from cifar_report.recipe.schema import Augmentation
 
 _FILLS = {"nearest": cv2.BORDER_REPLICATE, "reflect": cv2.BORDER_REFLECT_101, "black": cv2.BORDER_CONSTANT}
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cifar_report.recipe.schema import Recipe
 from cifar_report.training.augmentation import change_images
-from cifar_report.training.recipe import Recipe
 
 Rows = NDArray[np.intp]
 

@@ -3,8 +3,8 @@
 from functools import reduce
 from typing import Any
 
-from cifar_report.training.backend import keras, tf
-from cifar_report.training.recipe import Optimizer
+from cifar_report.networks.backend import keras, tf
+from cifar_report.recipe.schema import Optimizer
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Keller Jordan's coefficients
 

@@ -11,17 +11,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cifar_report.data.dataset import Dataset, Split
-from cifar_report.data.transforms import one_hot, to_grayscale
+from cifar_report.datasets.dataset import Dataset, Split
+from cifar_report.datasets.transforms import one_hot, to_grayscale
 from cifar_report.errors import InputError, RunError
+from cifar_report.networks.backend import keras
+from cifar_report.networks.build import stock_network
+from cifar_report.recipe.schema import Recipe
 from cifar_report.runs import Layer, Predictions, TrainingSummary
 from cifar_report.runs.checkpoint import Snapshot
-from cifar_report.training.backend import keras
 from cifar_report.training.calibration import Calibration
-from cifar_report.training.export import Exporter
-from cifar_report.training.fitting import Examples, Progress, fit
-from cifar_report.training.networks import stock_network
-from cifar_report.training.recipe import Recipe
+from cifar_report.training.loop import Examples, TrainingState, fit
+from cifar_report.training.saved_model import Exporter
 from cifar_report.training.trainer import Trainer
 
 _TRAINING_SAMPLE = 2_000
@@ -40,7 +40,7 @@ class Session:
         self.recipe, self.dataset, self.grayscale, self.seed = recipe, dataset, grayscale, seed
         self._train = self._examples(dataset.train)
         self._trainer = Trainer(recipe, self._train.images, len(dataset.classes), seed)
-        self._state = Progress.start(len(dataset.train))
+        self._state = TrainingState.start(len(dataset.train))
         self._best_epoch = 0
 
     @property
@@ -53,7 +53,7 @@ class Session:
         except ValueError as error:
             raise InputError("The network differs from the checkpoint's. Pass --overwrite to start again.") from error
         results, visits = snapshot.per_image
-        self._state = Progress(results, visits, snapshot.history, snapshot.best_weights, snapshot.last_epoch)
+        self._state = TrainingState(results, visits, snapshot.history, snapshot.best_weights, snapshot.last_epoch)
 
     def train(self, save: Callable[[Snapshot], None]) -> None:
         def after_epoch() -> None:

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
-from cifar_report.training.backend import keras, tf
-from cifar_report.training.networks import SAMPLE_SIZE, gives_probabilities, is_built_in, training_network
+from cifar_report.networks.backend import keras, tf
+from cifar_report.networks.build import SAMPLE_SIZE, gives_probabilities, is_built_in, training_network
+from cifar_report.recipe.schema import SMALLEST_SCALED_SIDE, Recipe
 from cifar_report.training.optimizers import make_optimizer
-from cifar_report.training.recipe import SMALLEST_SCALED_SIDE, Recipe
 
 Floats = NDArray[np.float32]
 

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cifar_report.data.dataset import Dataset, Split
-from cifar_report.data.download import cache_folder
-from cifar_report.training import hub
-from cifar_report.training.backbones import build_backbone
-from cifar_report.training.backend import keras, training_precision
-from cifar_report.training.export import Exporter, batched
+from cifar_report.datasets.dataset import Dataset, Split
+from cifar_report.datasets.download import cache_folder
+from cifar_report.networks.backend import keras, training_precision
+from cifar_report.networks.pretrained import hub
+from cifar_report.networks.pretrained.backbones import build_backbone
+from cifar_report.recipe.schema import Pretrained, Recipe
 from cifar_report.training.feature_cache import cached_features
-from cifar_report.training.recipe import Pretrained, Recipe
+from cifar_report.training.saved_model import Exporter, batched
 from cifar_report.training.session import Session
 
 _BATCH = 10

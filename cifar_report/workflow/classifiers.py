@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cifar_report.analysis.voting import Method
 from cifar_report.errors import InputError
-from cifar_report.metrics.voting import Method
+from cifar_report.networks.pretrained import hub
+from cifar_report.recipe.builtin import get_recipe
 from cifar_report.runs import Run
 from cifar_report.runs.store import load_info
-from cifar_report.training import hub
-from cifar_report.training.recipes import get_recipe
 
 PathLike = str | os.PathLike[str]
 
@@ -45,7 +45,7 @@ def classifier_of(run: PathLike | Run) -> Classifier:
 
 def _loader(path: Path) -> Callable[[], Any]:
     def load() -> Any:
-        from cifar_report.training.export import load_model
+        from cifar_report.training.saved_model import load_model
 
         return load_model(path)
 
@@ -60,7 +60,7 @@ def imagenet(weights: PathLike | None) -> Classifier:
     )
 
     def load() -> Any:
-        from cifar_report.training.backbones import imagenet_classifier
+        from cifar_report.networks.pretrained.backbones import imagenet_classifier
 
         return imagenet_classifier(network, file)
 

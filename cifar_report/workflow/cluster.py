@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from cifar_report import progress
-from cifar_report.data.dataset import Dataset
+from cifar_report.datasets.dataset import Dataset
 from cifar_report.errors import InputError, RunError
+from cifar_report.progress import Stopwatch
 from cifar_report.runs import Run, claim_folder
 from cifar_report.runs.checkpoint import Snapshot
 from cifar_report.workflow.jobs import Job, add_thumbnails, train_job
-from cifar_report.workflow.publish import publish
-from cifar_report.workflow.stopwatch import Stopwatch
+from cifar_report.workflow.report import publish
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
 

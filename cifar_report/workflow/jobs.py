@@ -10,20 +10,20 @@ from typing import Any
 import msgspec
 
 from cifar_report import metrics
-from cifar_report.data.dataset import Dataset
-from cifar_report.data.images import THUMBNAIL_SIZE, fit_images
-from cifar_report.data.splits import prepare
-from cifar_report.data.transforms import to_grayscale
+from cifar_report.analysis.selection import keep_thumbnails, sample_rows
+from cifar_report.datasets.dataset import Dataset
+from cifar_report.datasets.images import THUMBNAIL_SIZE, fit_images
+from cifar_report.datasets.splits import prepare
+from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.errors import InputError
+from cifar_report.networks.pretrained import hub
+from cifar_report.progress import Stopwatch
+from cifar_report.recipe.schema import Augmentation, Pretrained, Recipe
 from cifar_report.runs import DataSummary, Run, RunInfo, environment
 from cifar_report.runs.checkpoint import Snapshot
-from cifar_report.runs.selection import sample_rows
-from cifar_report.training import hub, plan
+from cifar_report.training import schedule
 from cifar_report.training.augmentation import augment
-from cifar_report.training.recipe import Augmentation, Pretrained, Recipe
 from cifar_report.workflow.options import RunOptions
-from cifar_report.workflow.stopwatch import Stopwatch
-from cifar_report.workflow.thumbnails import keep_thumbnails
 
 _ONE_AT_A_TIME = threading.Lock()  # Keras keeps its seed and precision for the whole process
 
@@ -66,8 +66,8 @@ def plan_job(options: RunOptions, whole: Dataset, prepared: dict[Any, Dataset] |
         raise InputError("This data has a validation split of its own. Leave out --validation.")
     # A recipe that trains on everything gives up a tenth when the user asks for early stopping.
     share = recipe.validation or (0.1 if options.patience is not None else 0)
-    if recipe.most_validation:
-        share = min(share, recipe.most_validation / (options.train_size or len(whole.train)))
+    if recipe.max_validation_images:
+        share = min(share, recipe.max_validation_images / (options.train_size or len(whole.train)))
     share = share if options.validation is None else options.validation
     size = options.image_size or whole.train.images.shape[1]
     if not isinstance(recipe.network, Pretrained):
@@ -75,13 +75,13 @@ def plan_job(options: RunOptions, whole: Dataset, prepared: dict[Any, Dataset] |
             raise InputError(f"{recipe.name} trains from scratch. Leave out --weights, or choose --recipe dinov2.")
     elif options.image_size is None:  # it can use all the detail there is
         size = max(size, min(recipe.network.side, whole.train.natural_size()))
-    recipe = plan.with_augmentation(
+    recipe = schedule.with_augmentation(
         recipe, augment=options.augment is not False, flip=options.flip, data_mirrors=whole.mirrors
     )
     if (share, size) not in prepared:
         prepared[share, size] = prepare(whole, share, options.train_size, options.test_size).resized(size)
     dataset = prepared[share, size]
-    recipe = plan.with_schedule(
+    recipe = schedule.with_schedule(
         replace(recipe, validation=share),
         len(dataset.train),
         epochs=options.epochs,
@@ -98,7 +98,7 @@ def train_job(
     job: Job, model_path: Path, stopwatch: Stopwatch, start: Snapshot, save: Callable[[Snapshot], None]
 ) -> tuple[Run, Any]:
     """The run, as yet without a folder or thumbnails; and an example of a pretrained network's features."""
-    from cifar_report.training.backend import device_name
+    from cifar_report.networks.backend import device_name
     from cifar_report.training.session import Session
     from cifar_report.training.transfer import TransferSession
 

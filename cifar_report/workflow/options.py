@@ -6,10 +6,11 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from cifar_report.data.images import as_text
 from cifar_report.errors import InputError
-from cifar_report.training.recipe import Recipe
-from cifar_report.training.recipes import DEFAULT, get_recipe
+from cifar_report.keywords import flag
+from cifar_report.privacy import public_path
+from cifar_report.recipe.builtin import DEFAULT, get_recipe
+from cifar_report.recipe.schema import Recipe
 
 _WHOLE_NUMBERS = {
     "seed": (0, 2**32 - 1),
@@ -98,12 +99,3 @@ class RunOptions:
             elif not value and name != "grayscale":
                 words.append(flag(f"no_{name}"))
         return shlex.join(words)
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def public_path(path: Path) -> str:
-    """A path as a report may show it: relative if it was given so, and else only its last part."""
-    return as_text(path.resolve().name if path.is_absolute() or ".." in path.parts else path.as_posix())

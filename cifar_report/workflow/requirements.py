@@ -69,7 +69,7 @@ def _parse(text: str) -> Rule:
 
 def check_rules(rules: list[Rule], classes: list[str], *, has_scores: bool) -> None:
     """Refuse a rule that could never be judged, before the work is done."""
-    from cifar_report.metrics.classes import position_of
+    from cifar_report.labels.classes import position_of
 
     for rule in rules:
         if rule.label not in (None, _EVERY_CLASS):

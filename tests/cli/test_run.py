@@ -57,7 +57,7 @@ def test_plain_keras_reproduces_the_predictions(digits_run):
     ],
 )
 def test_mistakes_are_reported_before_tensorflow_loads(cli, monkeypatch, arguments, phrase):
-    monkeypatch.setitem(sys.modules, "cifar_report.training.backend", None)
+    monkeypatch.setitem(sys.modules, "cifar_report.networks.backend", None)
     Path("file").touch()
     cli("run", *arguments.split()).refused(phrase)
     assert not list(Path().glob("reports/*"))
@@ -114,7 +114,7 @@ def test_a_test_image_saved_as_png_gets_its_stored_probabilities(digits_run, cli
 def test_a_model_file_that_carries_code_is_refused(digits_run, cli):
     import shutil
 
-    from cifar_report.training.backend import keras
+    from cifar_report.networks.backend import keras
 
     shutil.copytree(digits_run.path, "run")
     keras.Sequential([keras.Input((32, 32, 3)), keras.layers.Lambda(lambda x: x[:, 0, :10, 0])]).save("run/model.keras")
@@ -123,7 +123,7 @@ def test_a_model_file_that_carries_code_is_refused(digits_run, cli):
 
 
 def test_recipes_lists_each_with_its_figures(cli):
-    from cifar_report.training.recipes import RECIPES
+    from cifar_report.recipe.builtin import RECIPES
 
     assert [recipe["name"] for recipe in json.loads(cli("recipes", "--json").out)] == list(RECIPES)
     manual = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))

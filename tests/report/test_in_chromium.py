@@ -13,7 +13,7 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 
 import cifar_report
-from cifar_report.report import items
+from cifar_report.report import cards
 from tests.made_up import AWKWARD, evaluated, predictions_table
 
 
@@ -42,7 +42,7 @@ def pages(digits_run, tmp_path_factory):
 
 
 def listed_ids(page):
-    return page.eval_on_selector_all("#cell li", "items => items.map(item => item.dataset.id)")
+    return page.eval_on_selector_all("#cell li", "items => cards.map(item => item.dataset.id)")
 
 
 def test_each_cell_lists_exactly_its_items(visit, awkward_run):
@@ -143,7 +143,7 @@ def test_pages_are_accessible_and_fit_the_screen(visit, pages, name, width, sche
 
 
 def test_many_classes_and_items_say_what_was_left_out(visit, monkeypatch):
-    monkeypatch.setattr(items, "MOST_ITEMS", 1000)
+    monkeypatch.setattr(cards, "MOST_ITEMS", 1000)
     run = evaluated("run", predictions_table(3000, [f"class {i}" for i in range(120)], skill=2).iloc[:, :3])
     page = visit(Path("run/report.html"))
     assert "1,000 of the 3,000 items" in page.inner_text("#cell") and page.locator(".heatmap tbody tr").count() == 18

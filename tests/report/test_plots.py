@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 import cifar_report
 from cifar_report.metrics import confusion_matrix
-from cifar_report.report.plots import _smoothed
+from cifar_report.report.figures.plots import _smoothed
 from tests.made_up import SHAPES, shapes
 
 

@@ -89,6 +89,6 @@ class TestNothingIsLost:
 
 def test_the_run_is_safe_if_its_report_fails(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(cifar_report.RunError, match="cifar-report report run"):
-        patch.setattr("cifar_report.report.page.render_report", lambda run: 1 / 0)
+        patch.setattr("cifar_report.report.run_page.render_report", lambda run: 1 / 0)
         evaluated("run")
     assert cifar_report.write_report("run").report_path.exists()

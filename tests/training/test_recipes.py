@@ -5,16 +5,16 @@ import pytest
 
 import cifar_report
 from cifar_report import Optimizer, Recipe, Stack, augment, build_model, get_recipe, to_grayscale
-from cifar_report.training import plan
-from cifar_report.training.backend import keras
+from cifar_report.networks.backend import keras
+from cifar_report.networks.build import stock_network
+from cifar_report.recipe.builtin import RECIPES
+from cifar_report.recipe.schema import Pretrained
+from cifar_report.training import schedule
 from cifar_report.training.batches import choose_batches
 from cifar_report.training.calibration import Calibration
-from cifar_report.training.export import Exporter
-from cifar_report.training.fitting import Progress
-from cifar_report.training.networks import stock_network
+from cifar_report.training.loop import TrainingState
 from cifar_report.training.optimizers import make_optimizer
-from cifar_report.training.recipe import Pretrained
-from cifar_report.training.recipes import RECIPES
+from cifar_report.training.saved_model import Exporter
 from cifar_report.training.trainer import Trainer
 from tests.made_up import calibrated, shapes
 
@@ -134,7 +134,7 @@ def test_augmentation_does_what_it_says():
     [(None, True, True), (None, None, False), (True, None, True), (False, True, False)],
 )
 def test_mirroring_is_on_only_for_cifar_or_when_asked(flip, data_mirrors, expected):
-    recipe = plan.with_augmentation(get_recipe("balanced"), augment=True, flip=flip, data_mirrors=data_mirrors)
+    recipe = schedule.with_augmentation(get_recipe("balanced"), augment=True, flip=flip, data_mirrors=data_mirrors)
     assert recipe.augmentation.flip == recipe.mirror_averaging == recipe.shift_averaging == expected
 
 
@@ -154,7 +154,7 @@ class TestTraining:
     def test_an_epoch_on_smaller_images_is_never_the_one_kept(self):
         losses = [(0.5, 0.1), (0.5, 0.2), (1, 0.9), (1, 0.7), (1, 0.7), (1, 0.8)]
         history = [{"epoch": e, "image_scale": scale, "val_loss": loss} for e, (scale, loss) in enumerate(losses, 1)]
-        assert [replace(Progress.start(1), history=history[:e]).lowest_epoch for e in (2, 3, 6)] == [1, 3, 4]
+        assert [replace(TrainingState.start(1), history=history[:e]).lowest_epoch for e in (2, 3, 6)] == [1, 3, 4]
 
     def test_the_seed_decides_and_the_test_set_does_not(self):
         train, test = shapes(60), shapes(12, seed=1)

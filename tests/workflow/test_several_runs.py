@@ -13,7 +13,7 @@ import pytest
 
 import cifar_report
 from cifar_report import InputError, Optimizer, Recipe, Stack
-from cifar_report.metrics.voting import combine
+from cifar_report.analysis.voting import combine
 from tests.made_up import class_folders, evaluated, predictions_table, shapes
 
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -24,7 +24,7 @@ SMALL = Recipe("small", Stack("C8 P"), optimizer=Optimizer("adam", 0.01), epochs
 
 @pytest.fixture
 def no_page(monkeypatch):
-    monkeypatch.setattr("cifar_report.report.compared.render_comparison", lambda *_: {"compare.html": b"left out"})
+    monkeypatch.setattr("cifar_report.report.compare_page.render_comparison", lambda *_: {"compare.html": b"left out"})
 
 
 def test_runs_are_joined_by_id_and_class_name(no_page):

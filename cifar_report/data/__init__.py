@@ -1,1 +1,0 @@
-"""Data sets, images and predictions files in; plain arrays out."""

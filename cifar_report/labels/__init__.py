@@ -1,0 +1,1 @@
+"""Class labels: their order, their spelling and their integer codes."""

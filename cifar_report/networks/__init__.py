@@ -1,0 +1,1 @@
+"""Keras networks. Only modules that import `backend` load TensorFlow."""

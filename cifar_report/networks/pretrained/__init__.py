@@ -1,0 +1,1 @@
+"""Frozen networks with published weights."""

@@ -1,0 +1,1 @@
+"""Text tables in and out, and the table of items that every reader ends in."""

@@ -1,0 +1,227 @@
+"""Reads delimited text as people save it: any usual separator, a title above the header, empty rows."""
+
+import csv
+import io
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from bs4.dammit import UnicodeDammit
+from numpy.typing import NDArray
+
+from cifar_report.errors import InputError
+from cifar_report.tables.spreadsheet import unguard
+
+MAX_FILE_BYTES = 2 * 2**30
+MAX_ROWS = 10_000_000
+
+_SEPARATORS = "\t;|, "  # by preference: commas and spaces also turn up inside cells
+GAPS = ("NA", "N/A", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "<NA>", "NaN", "nan")
+_SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 2**20
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a workbook or zip file",
+    b"\xd0\xcf\x11\xe0": "a workbook",
+    b"PAR1": "Parquet",
+    b"\x1f\x8b": "compressed",
+}
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # `read_text` says what it would warn of
+
+
+@dataclass
+class Column:
+    name: str
+    cells: pa.Array  # text; null for an unquoted NA
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.name)
+
+    @cached_property
+    def numbers(self) -> NDArray[np.float64] | None:
+        """None unless every cell is a number or a gap."""
+        return None if _to_numbers(self.cells[:50]) is None else _to_numbers(self.cells)
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return self.numbers is not None and bool((self.numbers[np.isfinite(self.numbers)] % 1).any())
+
+    def first_text(self) -> str:
+        """A cell that is not a number."""
+        cells = self.cells
+        while len(cells) > 1:
+            half = len(cells) // 2
+            cells = cells[:half] if _to_numbers(cells[:half]) is None else cells[half:]
+        return cells[0].as_py()
+
+    def texts(self) -> pa.Array:
+        trimmed = pc.utf8_trim_whitespace(self.cells)
+        return unguard(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
+
+
+def key_of(name: str) -> str:
+    """A name without its case and punctuation, so that y_true, Y.True and "y true" are one."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over the limit of 2 GB. Save scores as .npy, or use fewer rows.")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
+    if other := next((name for start, name in _OTHER_FORMATS.items() if content.startswith(start)), None):
+        raise InputError(f"{path} is {other}. Save it as CSV in UTF-8.")
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = content and decoded.unicode_markup
+    # Replaced characters could make one class of two.
+    if text and (decoded.contains_replacement_characters or "\0" in str(text[:_SAMPLE_CHARACTERS])):
+        raise InputError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
+    if not isinstance(text, str) or text.isspace() or not text:
+        raise InputError(f"{path} is empty. Check that it was saved.")
+    return text
+
+
+def read_table(
+    path: Path,
+    is_header: Callable[[list[str]], bool],
+    is_data: Callable[[list[str]], bool],
+    real_names: Collection[str] = (),
+) -> list[Column]:
+    """The first row that `is_header` names the columns; failing that, the first full row, unless it `is_data`.
+
+    Columns without a header are named "". `real_names` are labels even if they look like NA.
+    """
+    text = read_text(path)
+    separator, rows, width = _sniff(text[:_SAMPLE_CHARACTERS])
+    if not rows:
+        raise InputError(f"{path} has no rows. Check that it was saved.")
+    full = [row for row in rows if len(row.cells) >= width - 1 and sum(map(bool, row.cells)) >= min(2, width)] or rows
+    header = next((row for row in full[:20] if is_header(row.cells)), None)
+    first = header or next((row for row in full if len(row.cells) == width), full[0])
+    if header is None and not is_data(first.cells):
+        header = first = next(row for row in full if len(row.cells) in (width, width - 1) or row is first)
+    names = list(header.cells) if header else [""] * width
+    if len(names) == width - 1:  # R's write.table has no header for its row names; a trailing separator has none
+        trailing = not any(row.cells[-1] for row in rows if len(row.cells) == width)
+        names.insert(len(names) if trailing else 0, "")
+    names = (names + [""] * width)[:width]
+    named = {*real_names, *(name.rpartition("_")[2] for name in names)}
+    gaps = [gap for gap in GAPS if gap not in named]
+    body = _parse(path, text[header.end if header else first.start :], separator, width, gaps)
+    if header and len(body[0]):  # files that were joined end to end repeat their header
+        repeats = [pc.equal(cells, name) for cells, name in zip(body, names, strict=True) if name][:3]
+        body = _without(body, pc.fill_null(reduce(pc.and_, repeats), False)) if len(repeats) > 1 else body
+    if not len(body[0]):
+        raise InputError(f"{path} has a header but no rows. Check that it was saved whole.")
+    check_rows(len(body[0]), path)
+    columns = map(Column, unguard(pa.array(names)).to_pylist(), body)
+    return [column for column in columns if column.name or column.texts().null_count < len(column.cells)]
+
+
+def check_rows(count: int, path: Path) -> None:
+    if count > MAX_ROWS:
+        raise InputError(
+            f"{path} has {count:,} rows, and the limit is {MAX_ROWS:,}. Use a sample, or the metrics library."
+        )
+
+
+@dataclass
+class _Row:
+    cells: list[str]
+    start: int
+    end: int
+
+
+def _sniff(sample: str) -> tuple[str, list[_Row], int]:
+    """The separator that gives most rows one width, the first rows, and that width."""
+    candidates: list[tuple[bool, int, int, str, list[_Row], int]] = []
+    for separator in _SEPARATORS:
+        rows = _first_rows(sample, separator)
+        widths = Counter(len(row.cells) for row in reversed(rows) if len(row.cells) > 1)
+        width, agreeing = widths.most_common(1)[0] if widths else (1, 0)
+        if agreeing * 2 >= len(rows) or (agreeing > 1 and len(rows[-1].cells) == width):
+            # A space is a last resort, since titles have spaces too.
+            candidates.append(
+                (separator != " ", agreeing + (separator == ";"), -len(candidates), separator, rows, width)
+            )
+    return max(candidates)[3:] if candidates else (",", _first_rows(sample, ","), 1)
+
+
+def _first_rows(sample: str, separator: str) -> list[_Row]:
+    stream, rows, start = io.StringIO(sample, newline=""), [], 0
+    reader = csv.reader(iter(stream.readline, ""), delimiter=separator, skipinitialspace=separator != " ")
+    with suppress(csv.Error):  # under the wrong separator, a long line is one oversized cell
+        for cells in islice(reader, _SAMPLE_ROWS):
+            if any(stripped := [cell.strip() for cell in cells]):
+                rows.append(_Row(stripped, start, stream.tell()))
+            start = stream.tell()
+    return rows
+
+
+def _parse(path: Path, text: str, separator: str, width: int, gaps: list[str]) -> list[pa.Array]:
+    names, ragged = [str(index) for index in range(width)], []
+
+    def on_ragged(row: Any) -> str:
+        if not row.text.strip(separator + ' \t"\x1a') or row.text.startswith(("#", "```")):
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    if separator != " " and f"{separator} " in text[:_SAMPLE_CHARACTERS]:  # typed by hand: a, "b", NA
+        text = re.sub(rf'("[^"]*")| *({re.escape(separator)}) *', r"\1\2", text)
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text.encode(errors="replace") or b"\n"),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=2**24, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=gaps,
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        if not ragged:
+            raise InputError(f"{path} is not a table ({error}). Save it as CSV.") from error
+        row = ragged[0]
+        raise InputError(
+            f"In {path}, data row {row.number} has {row.actual_columns} cells where the others have {width}: "
+            f"{row.text[:60]!r}. Mend or remove that row."
+        ) from error
+    columns = [column.combine_chunks() for column in table.columns]
+    blank = reduce(pc.and_, (pc.fill_null(pc.equal(cells, ""), False) for cells in columns))
+    return _without(columns, blank)
+
+
+def _without(columns: list[pa.Array], unwanted: pa.Array) -> list[pa.Array]:
+    return [cells.filter(pc.invert(unwanted)) for cells in columns] if unwanted.true_count else columns
+
+
+def _to_numbers(cells: pa.Array) -> NDArray[np.float64] | None:
+    try:
+        return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        pass
+    cells = pc.utf8_trim_whitespace(cells)
+    cells = pc.if_else(pc.is_in(cells, pa.array(["", *GAPS], cells.type)), None, cells)
+    scale = np.where(pc.fill_null(pc.ends_with(cells, "%"), False), 0.01, 1)
+    cells = pc.replace_substring(pc.replace_substring(pc.utf8_rtrim(cells, "% \xa0"), ",", "."), "−", "-")
+    try:
+        return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False) * scale
+    except pa.ArrowInvalid:
+        return None

@@ -1,0 +1,68 @@
+"""Fits a recipe to the user's options and to the data."""
+
+import math
+from dataclasses import replace
+
+from cifar_report.errors import InputError
+from cifar_report.recipe.schema import Augmentation, Pretrained, Recipe
+from cifar_report.training.batches import steps_in_epoch
+
+_SMALLEST_BATCH = 32
+_MOST_EPOCHS = 60
+_ENOUGH_TO_STOP_ON = 100  # fewer validation images pick, by luck, an epoch in which the model had not settled
+_FEW_IMAGES = 5_000  # with fewer, starting on small images saves only seconds
+
+
+def with_augmentation(recipe: Recipe, *, augment: bool, flip: bool | None, data_mirrors: bool | None) -> Recipe:
+    if flip and data_mirrors is False:
+        raise InputError("A mirrored digit is not that digit. Leave out --flip.")
+    if flip and not augment:
+        raise InputError("--flip is an augmentation, and --no-augment turns those off. Pass one of them.")
+    if flip and isinstance(recipe.network, Pretrained):
+        raise InputError(f"{recipe.name} computes each image's features once, and mirrors none. Leave out --flip.")
+    changes = recipe.augmentation if augment else Augmentation()
+    if flip:
+        changes, averaging = replace(changes, flip=True), recipe.mirror_averaging
+    elif flip is None and data_mirrors:
+        averaging = recipe.mirror_averaging and augment
+    else:
+        changes, averaging = replace(changes, flip=False, vertical_flip=False), False
+    return replace(
+        recipe, augmentation=changes, mirror_averaging=averaging, shift_averaging=recipe.shift_averaging and averaging
+    )
+
+
+def with_schedule(
+    recipe: Recipe,
+    count: int,
+    *,
+    epochs: int | None,
+    batch_size: int | None,
+    patience: int | None,
+    validating: int,
+) -> Recipe:
+    """`count` and `validating` are the numbers of training and validation images."""
+    if batch_size is None and recipe.min_steps:
+        batch_size = min(recipe.batch_size, max(_SMALLEST_BATCH, count // 100 // 8 * 8))
+    sized = replace(recipe, batch_size=batch_size or recipe.batch_size)
+    if recipe.min_steps and count < _FEW_IMAGES:
+        sized = replace(sized, scales=(1.0,))
+    if epochs is None:
+        epochs, steps = recipe.epochs, sum(steps_in_epoch(sized, count, e + 1) for e in range(recipe.epochs))
+        while steps < recipe.min_steps and epochs < _MOST_EPOCHS:
+            epochs += 1
+            steps += steps_in_epoch(sized, count, epochs)
+    if not validating:
+        if patience is not None:
+            raise InputError(
+                "--patience needs validation images, and there are none. Give --validation a share, such as 0.1."
+            )
+        # Smoothing makes a model timid, and only validation data could correct that.
+        return replace(sized, epochs=epochs, patience=None, label_smoothing=0)
+    if patience is None and recipe.patience is not None:
+        anneals = recipe.optimizer is not None and recipe.optimizer.anneal_from is not None
+        if not anneals:
+            patience = recipe.patience
+        elif validating >= _ENOUGH_TO_STOP_ON:
+            patience = max(recipe.patience, math.ceil(epochs / 2))
+    return replace(sized, epochs=epochs, patience=patience)

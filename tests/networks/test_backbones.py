@@ -1,0 +1,75 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cifar_report
+from cifar_report.networks.pretrained import hub
+from cifar_report.training.feature_cache import cached_features
+from tests.made_up import class_folders, shapes
+
+PUBLISHERS = json.loads(Path(__file__).with_name("publishers_features.json").read_text())
+
+
+def weights(backbone):
+    """About 90 MB each, so only on request."""
+    if not os.environ.get("TEST_PRETRAINED"):
+        pytest.skip("downloads pretrained weights; set TEST_PRETRAINED=1")
+    return hub.weights_file(backbone, None)
+
+
+@pytest.mark.parametrize(("name", "side"), [("inception", 299), ("dinov2", 154)])
+def test_features_equal_the_publishers(name, side):
+    from cifar_report.networks.pretrained.backbones import build_backbone
+    from cifar_report.recipe.schema import Pretrained
+
+    y, x, channel = np.indices((side, side, 3))
+    image = 0.5 + 0.25 * np.sin(x * (channel + 1) / 9 + y / 13) + 0.25 * np.cos(x * y / 700)
+    backbone = build_backbone(Pretrained(name, side, None), weights(name), image.shape)
+    np.testing.assert_allclose(backbone(image[None])[0], PUBLISHERS[name], atol=1e-3)
+
+
+def test_a_pretrained_run_is_an_ordinary_run(cli):
+    class_folders("photos", 45, size=200)
+    options = ("--recipe", "dinov2", "--grayscale", "--weights", weights("dinov2").parent)
+    assert cli("run", "--data", "photos", *options, "--out", "run").status == 0
+    run = cifar_report.load_run("run")
+    assert run.accuracy > 0.85 and run.info.settings["image_size"] == 154
+    assert "One image’s features" in run.report_path.read_text()
+    again = cifar_report.predict(run, [Path("photos", name) for name in run.test.ids])
+    np.testing.assert_allclose(again.filter(like="p_"), run.test.probabilities, atol=1e-4)
+
+
+def test_imagenet_labels(shared, cli):
+    weights("inception")
+    top = json.loads(cli("predict", "imagenet", shared / "photos" / "objects" / "dog.jpg", "--json").out)[0]["top"]
+    assert len(top) == 5 and "beagle" in top
+
+
+def test_wrong_weights_are_named(cli):
+    safetensors = pytest.importorskip("safetensors.numpy")
+    cli("run", "--recipe", "dinov2", "--weights", "nowhere").refused("model.safetensors")
+    safetensors.save_file({"other": np.zeros(3, np.float32)}, "model.safetensors")
+    cli("run", "--recipe", "dinov2", "--weights", ".").refused("facebook/dinov2-small")
+
+
+def test_the_cache_resumes_and_serves_any_subset(tmp_path):
+    images, computed = shapes(700, 8)[0], []
+
+    def extract(batch):
+        if len(computed) == 600 and not Path("interrupted").exists():
+            Path("interrupted").touch()
+            raise KeyboardInterrupt
+        computed.extend(batch)
+        return batch.mean(axis=(1, 2), dtype=np.float32)
+
+    with pytest.raises(KeyboardInterrupt):
+        cached_features(tmp_path / "cache", images, extract)
+    (tmp_path / "cache" / "cut.npz").write_bytes(b"PK\x03\x04")
+    for part in (images[::-1], images[100:200]):
+        np.testing.assert_allclose(
+            cached_features(tmp_path / "cache", part, extract), part.mean(axis=(1, 2)), rtol=1e-5
+        )
+    assert len(computed) == 600 + 200

@@ -1,0 +1,85 @@
+"""However a file is damaged, a reader gives a result or an InputError."""
+
+import contextlib
+import os
+import random
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cifar_report import InputError, load_data, load_run
+from cifar_report.datasets.manifests import read_manifest
+from cifar_report.predictions.files import find_predictions
+from cifar_report.predictions.matching import match
+from tests.made_up import cifar_folder, predictions_table, shapes
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 60))
+PIECES = [b'"', b",", b";", b"\t", b" ", b"\n", b"\r", b"\0", b"\xff", b"NA", b"-", b"inf", b"1e999", b"%", b"'", b""]
+
+
+def refusals(path, read):
+    original, chance, count = Path(path).read_bytes(), random.Random(0), 0
+    for _ in range(ROUNDS):
+        content = bytearray(original)
+        for _ in range(chance.randint(1, 4)):
+            place = chance.randrange(1 + min(len(content), chance.choice([30, 200, len(content)])))
+            content[place : place + chance.choice([0, 1, 1, 8, 10**6])] = chance.choice([*PIECES, chance.randbytes(1)])
+        Path(path).write_bytes(content)
+        count += 1
+        with contextlib.suppress(InputError):
+            read()
+            count -= 1
+    return count
+
+
+def read_predictions(name, truth=None):
+    return match(find_predictions(Path(name), truth, None, None, None), None, None)
+
+
+@pytest.mark.parametrize("separator", [",", ";", " "])
+@pytest.mark.parametrize("columns", [3, 6])
+def test_predictions_table(separator, columns):
+    predictions_table(6).iloc[:, :columns].round(3).to_csv("table.csv", sep=separator, index=False)
+    assert refusals("table.csv", lambda: read_predictions("table.csv"))
+
+
+def test_lists_in_cells():
+    Path("table.csv").write_text('label,probs\ntensor(0),"[0.9, 0.1]"\ntensor(1),[0.3 0.7]\n')
+    assert refusals("table.csv", lambda: read_predictions("table.csv"))
+
+
+@pytest.mark.parametrize("damaged", ["scores.npy", "truth.npy"])
+def test_npy(damaged):
+    np.save("scores.npy", np.eye(3) * 0.7 + 0.1)
+    np.save("truth.npy", np.arange(3))
+    assert refusals(damaged, lambda: read_predictions("scores.npy", "truth.npy"))
+
+
+def test_manifest():
+    Path("list.csv").write_text("path,label,split\na.png,cat,train\nb.png,dog,test\nc.png,dog,train\n")
+    assert refusals("list.csv", lambda: read_manifest(Path("list.csv")))
+
+
+def test_npz():
+    np.savez_compressed("set.npz", **dict(zip(("x_train", "y_train"), shapes(9, 8), strict=True)))
+    assert refusals("set.npz", lambda: load_data("set.npz"))
+
+
+@pytest.mark.parametrize("name", ["test_batch", "batches.meta", "test_batch.bin", "batches.meta.txt"])
+def test_cifar_batches(name):
+    cifar_folder("batches", binary=name.endswith((".bin", ".txt")))
+    assert refusals(Path("batches", name), lambda: load_data("batches"))
+
+
+def test_cifar_archive():
+    cifar_folder("batches", binary=True, hundred=True)
+    archive = shutil.make_archive("packed", "gztar", "batches")
+    assert refusals(archive, lambda: load_data(archive))
+
+
+@pytest.mark.parametrize("name", ["run.json", "metrics.json", "predictions.npz", "history.csv", "images.npz"])
+def test_run_folder(name):
+    shutil.copytree(Path(__file__).parents[1] / "runs" / "format-1" / "trained", "run")
+    assert refusals(Path("run", name), lambda: load_run("run"))
