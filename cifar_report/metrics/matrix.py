@@ -14,8 +14,10 @@ from cifar_report.errors import InputError
 from cifar_report.labels.classes import class_list, position_of, sort_labels
 from cifar_report.labels.codes import column_names, kind_of, numeric_rows
 from cifar_report.metrics import statistics
+from cifar_report.metrics.aliases import Floats
+from cifar_report.metrics.checks import check_share
 from cifar_report.metrics.printout import caret_text
-from cifar_report.metrics.statistics import Floats, Outcomes
+from cifar_report.metrics.statistics import Outcomes
 from cifar_report.metrics.tabulate import check_listed, realign, tabulate
 from cifar_report.text import quote
 
@@ -129,10 +131,17 @@ class ConfusionMatrix:
     def matthews_correlation(self) -> float:
         return statistics.matthews_correlation(self._outcomes)
 
+    @property
+    def kappa_z_score(self) -> float:
+        """float: Kappa in standard errors, were the predictions independent of the truth. 0 if undefined."""
+        if not self.n:
+            return 0.0
+        predicted, actual = self._outcomes.shares
+        return statistics.agreement_z_score(self._outcomes.tp.sum() / self.n, actual, predicted, self.n)
+
     def intervals(self, level: float = 0.95) -> pd.DataFrame:
         """Exact limits of each class's sensitivity, specificity and predictive values."""
-        if not 0 < level < 1:
-            raise InputError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
+        check_share(level, "level")
         limits = statistics.class_intervals(self._outcomes, self._prevalence, level)
         return pd.DataFrame(limits, self._index, _LIMITS, copy=False)
 

@@ -2,84 +2,157 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
-from cifar_report.errors import InputError
-from cifar_report.metrics.statistics import exact_interval
+from cifar_report.metrics.aliases import Floats, Labels
+from cifar_report.metrics.beta_limits import solve_rising
+from cifar_report.metrics.checks import boolean_pair, check_share
+from cifar_report.metrics.group_sums import Groups, sum_of_squares
 
 
 @dataclass(frozen=True)
 class PairedTest:
-    only_a: int  # items that only the first model gets right
+    """The result of `mcnemar_test`.
+
+    Attributes
+    ----------
+    only_a, only_b : int
+        How many items only the first, or only the second, model gets right.
+    n : int
+        The number of items.
+    level : float
+        The confidence level of `lower` and `upper`.
+    effective : tuple of three floats
+        What `only_a`, `only_b` and `n` are worth as independent items. Without groups they are the same.
+
+    Examples
+    --------
+    >>> test = mcnemar_test([True] * 8, [False] * 6 + [True] * 2)
+    >>> test.only_a, test.only_b, test.difference, test.lower > 0
+    (6, 0, 0.75, True)
+    """
+
+    only_a: int
     only_b: int
     n: int
     level: float
+    effective: tuple[float, float, float]
 
     @property
     def p_value(self) -> float:
-        return min(1.0, 2 * float(special.bdtr(min(self.only_a, self.only_b), self.only_a + self.only_b, 0.5)))
+        """float: The two-sided p-value for equal accuracy."""
+        fewer, more = sorted(self.effective[:2])
+        return min(1.0, 2 * float(special.betainc(more, fewer + 1, 0.5))) if more else 1.0
 
     @property
     def difference(self) -> float:
-        """The first model's accuracy minus the second's. `lower` and `upper` are its limits."""
+        """float: The first model's accuracy minus the second's."""
         return (self.only_a - self.only_b) / self.n
 
     @cached_property
     def lower(self) -> float:
-        return _lower_limit(self.only_a, self.only_b, self.n, self.level)
+        """float: The lower confidence limit of `difference`."""
+        wins, losses, n = self.effective
+        return _lower_limit(wins, losses, n, self.level)
 
     @cached_property
     def upper(self) -> float:
-        return -_lower_limit(self.only_b, self.only_a, self.n, self.level)
+        """float: The upper confidence limit of `difference`."""
+        wins, losses, n = self.effective
+        return -_lower_limit(losses, wins, n, self.level)
 
 
-def mcnemar_test(a_right: Any, b_right: Any, *, level: float = 0.95) -> PairedTest:
-    """The exact, two-sided McNemar test, from whether each model got each item right.
+def mcnemar_test(
+    a_right: ArrayLike, b_right: ArrayLike, *, level: float = 0.95, groups: Labels | None = None
+) -> PairedTest:
+    """The exact, two-sided McNemar test of whether two models are equally accurate.
 
-    The interval excludes 0 exactly when the test rejects.
+    With groups, each group's wins and losses are netted, and the counts are divided by their design effect
+    (Rao and Scott, 1992). Their chi-squared statistic is then (sum of nets)² / (sum of squared nets): that of
+    Durkalski and others (2003), but with each item weighing the same, as it does in an accuracy.
 
-    >>> mcnemar_test([True] * 8, [False] * 6 + [True] * 2).p_value
+    Parameters
+    ----------
+    a_right, b_right : boolean array-likes of shape (n,)
+        Whether each model got each item right.
+    level : float, default 0.95
+        The confidence level of the limits.
+    groups : array-like of shape (n,), optional
+        Each item's group, such as its patient. By default, or where it is missing, an item stands alone.
+
+    Returns
+    -------
+    PairedTest
+        `p_value`, and the `difference` in accuracy with its limits `lower` and `upper`. They exclude 0
+        exactly when the test rejects.
+
+    Examples
+    --------
+    >>> a_right, b_right = [True] * 8, [False] * 6 + [True] * 2
+    >>> round(mcnemar_test(a_right, b_right).p_value, 5)
     0.03125
+    >>> round(mcnemar_test(a_right, b_right, groups=[1, 1, 2, 2, 3, 3, 4, 4]).p_value, 5)
+    0.25
     """
-    a, b = np.asarray(a_right), np.asarray(b_right)
-    if a.dtype != bool or b.dtype != bool or a.shape != b.shape or a.ndim != 1 or not len(a):
-        raise InputError("Give two equally long lists of booleans, such as predicted == actual for each model.")
-    return PairedTest(int(np.count_nonzero(a & ~b)), int(np.count_nonzero(b & ~a)), len(a), level)
+    check_share(level, "level")
+    a, b = boolean_pair(a_right, b_right, "predicted == actual for each model")
+    grouping = Groups.of(groups, len(a))
+    nets = grouping.sums(a.astype(np.int8) - b)
+    wins, losses = float(nets[nets > 0].sum()), abs(float(nets[nets < 0].sum()))
+    # With no net difference to measure it by, the items of a group count as one.
+    design_effect = sum_of_squares(nets) / (wins + losses) if nets.any() else len(a) / grouping.effective
+    effective = (wins / design_effect, losses / design_effect, len(a) / design_effect)
+    return PairedTest(int(np.count_nonzero(a & ~b)), int(np.count_nonzero(b & ~a)), len(a), level, effective)
 
 
-def _lower_limit(wins: int, losses: int, n: int, level: float) -> float:
+def _lower_limit(wins: float, losses: float, n: float, level: float) -> float:
     """The difference is (share of disagreements) × (2 × share of them won - 1).
 
     Each share's exact limit is a quantile of a beta distribution; this is that quantile of their product
     (the melded interval of Fay and Lumbard, 2021).
     """
     tail, disagreements = (1 - level) / 2, wins + losses
-    gains = wins > 0 and special.betainc(wins, losses + 1, 0.5) < tail
+    agreements = max(n - disagreements, 0)
+    if not wins:
+        return -float(special.betaincinv(losses + 1, agreements, 1 - tail)) if agreements else -1.0
+    gains = special.betainc(wins, losses + 1, 0.5) < tail
     quantiles = (np.arange(200) + 0.5) / 200
     if gains:
-        share = special.betaincinv(disagreements, n - disagreements + 1, quantiles)
-    elif disagreements == n:
-        share = np.ones(1)
+        share = special.betaincinv(disagreements, agreements + 1, quantiles)
+    elif agreements:
+        share = special.betaincinv(disagreements + 1, agreements, quantiles)
     else:
-        share = special.betaincinv(disagreements + 1, n - disagreements, quantiles)
-    if not wins:
-        return -float(exact_interval(np.array(losses), np.array(n), level)[1])
-    low, high = (0.0, 1.0) if gains else (-1.0, 0.0)
-    for _ in range(40):
-        middle = (low + high) / 2
-        chance_below = special.betainc(wins, losses + 1, np.clip((middle / share + 1) / 2, 0, 1)).mean()
-        low, high = (middle, high) if chance_below < tail else (low, middle)
-    return (low + high) / 2
+        share = np.ones(1)
+
+    def chance_below(difference: float) -> float:
+        return float(special.betainc(wins, losses + 1, np.clip((difference / share + 1) / 2, 0, 1)).mean())
+
+    return solve_rising(chance_below, tail, 0, 1) if gains else solve_rising(chance_below, tail, -1, 0)
 
 
-def holm(p_values: Any) -> NDArray[np.float64]:
-    """Holm's correction for many comparisons, as R's p.adjust."""
+def holm(p_values: ArrayLike) -> Floats:
+    """Holm's correction for many comparisons, as R's `p.adjust`.
+
+    Parameters
+    ----------
+    p_values : array-like of shape (tests,)
+        The p-value of each test. NaN stays NaN, and does not count as a test.
+
+    Returns
+    -------
+    ndarray of shape (tests,)
+        The corrected p-values, in the same order.
+
+    Examples
+    --------
+    >>> holm([0.01, 0.04, 0.03]).tolist()
+    [0.03, 0.06, 0.06]
+    """
     p = np.asarray(p_values, np.float64)
-    order = np.argsort(p)
-    adjusted = np.empty_like(p)
-    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)))
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    adjusted = p.copy()
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)))
     return adjusted

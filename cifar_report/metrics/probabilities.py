@@ -1,88 +1,113 @@
-"""How good predicted probabilities are.
-
-`probabilities` is (n, classes). Its columns are a DataFrame's names, else `labels`, else 0, 1, 2...
-For two classes it may be (n,), the probability of `positive`.
-"""
-
-from collections.abc import Iterable
-from typing import Any
+"""How good predicted probabilities are, as means of a score for each item."""
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from cifar_report.errors import InputError
+from cifar_report.metrics.aliases import Classes, Codes, Floats, Label, Labels
 from cifar_report.metrics.score_matrix import Scored, match_probabilities, match_scores
 
-Labels = Iterable[Any] | None
 
-
-def log_loss(y_true: Any, probabilities: Any, *, labels: Labels = None, positive: Any = None) -> float:
+def log_loss(
+    y_true: Labels, probabilities: ArrayLike, *, labels: Classes | None = None, positive: Label | None = None
+) -> float:
     """Minus the mean logarithm of the true class's probability, which counts as at least 2^-52.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes: labels, or one-hot rows of shape (n, classes).
+    probabilities : array-like of shape (n, classes) or (n,)
+        A column for each class, or the probability of `positive` alone.
+    labels : list, optional
+        The class of each column. The default is a DataFrame's column names, or else 0, 1, 2 and so on.
+    positive : label, optional
+        With one probability an item, the class that it belongs to.
+
+    Returns
+    -------
+    float
+        0 is best. Equal probabilities for k classes give log(k).
+
+    Examples
+    --------
     >>> round(log_loss(["cat", "dog"], [[0.5, 0.5], [0.5, 0.5]], labels=["cat", "dog"]), 4)
     0.6931
     """
-    of_truth = _of_true_class(match_probabilities(y_true, probabilities, labels, positive))
-    return float(-np.log(np.clip(of_truth, 2.0**-52, 1)).mean())
+    return float(log_losses(match_probabilities(y_true, probabilities, labels, positive)).mean())
 
 
-def brier_score(y_true: Any, probabilities: Any, *, labels: Labels = None, positive: Any = None) -> float:
-    """The mean squared distance to the one-hot truth; halved for two classes, as in scikit-learn."""
-    scored = match_probabilities(y_true, probabilities, labels, positive)
-    squares = np.einsum("ij,ij->i", scored.scores, scored.scores, dtype=np.float64)
-    distance = float((squares - 2 * _of_true_class(scored) + 1).mean())
-    return distance / 2 if len(scored.classes) == 2 else distance
+def brier_score(
+    y_true: Labels, probabilities: ArrayLike, *, labels: Classes | None = None, positive: Label | None = None
+) -> float:
+    """The mean squared distance from the probabilities to the one-hot truth.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes: labels, or one-hot rows of shape (n, classes).
+    probabilities : array-like of shape (n, classes) or (n,)
+        A column for each class, or the probability of `positive` alone.
+    labels : list, optional
+        The class of each column. The default is a DataFrame's column names, or else 0, 1, 2 and so on.
+    positive : label, optional
+        With one probability an item, the class that it belongs to.
+
+    Returns
+    -------
+    float
+        From 0, which is best, to 2. For two classes it is halved, as in scikit-learn.
+
+    Examples
+    --------
+    >>> brier_score(["ill", "well"], [0.75, 0.25], positive="ill")
+    0.0625
+    """
+    return float(squared_errors(match_probabilities(y_true, probabilities, labels, positive)).mean())
 
 
-def top_k_accuracy(y_true: Any, probabilities: Any, *, k: int = 5, labels: Labels = None) -> float:
-    """The share of items whose true class is among the k highest scores. Ties go to the earlier column."""
+def top_k_accuracy(y_true: Labels, probabilities: ArrayLike, *, k: int = 5, labels: Classes | None = None) -> float:
+    """The share of items whose true class is among the k highest scores.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes: labels, or one-hot rows of shape (n, classes).
+    probabilities : array-like of shape (n, classes)
+        Any scores that rank the classes. A tie goes to the earlier column.
+    k : int, default 5
+        How many of the highest scores count.
+    labels : list, optional
+        The class of each column. The default is a DataFrame's column names, or else 0, 1, 2 and so on.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> top_k_accuracy([1, 2], [[0.5, 0.3, 0.2], [0.5, 0.3, 0.2]], k=2)
+    0.5
+    """
     if k < 1:
         raise InputError(f"k must be at least 1; got {k!r}.")
-    actual, scores, classes = match_scores(y_true, probabilities, labels)
-    own = np.take_along_axis(scores, actual[:, None], axis=1)
-    ahead = (scores > own) | ((scores == own) & (np.arange(len(classes)) < actual[:, None]))
-    return float((np.count_nonzero(ahead, axis=1) < k).mean())
+    return float((classes_ahead(match_scores(y_true, probabilities, labels)) < k).mean())
 
 
-def calibration_curve(
-    y_true: Any, probabilities: Any, *, bins: int = 15, labels: Labels = None, positive: Any = None
-) -> pd.DataFrame:
-    """Mean confidence, accuracy and count in equal-width bins of the top probability. No empty bins."""
-    if bins < 1:
-        raise InputError(f"bins must be at least 1; got {bins!r}.")
-    confidence, right = _top_choice(match_probabilities(y_true, probabilities, labels, positive))
-    bin_of = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], confidence)
-    count, total_confidence, total_right = (np.bincount(bin_of, each) for each in (None, confidence, right))
-    used = count > 0
-    count = count[used]
-    return pd.DataFrame(
-        {"confidence": total_confidence[used] / count, "accuracy": total_right[used] / count, "count": count}
-    )
+def log_losses(scored: Scored, least_probability: float = 2.0**-52) -> Floats:
+    return -np.log(np.clip(scored.scores_of(scored.actual), least_probability, 1))
 
 
-def calibration_error(
-    y_true: Any, probabilities: Any, *, bins: int = 15, labels: Labels = None, positive: Any = None
-) -> float:
-    """The expected calibration error: the mean gap between confidence and accuracy over the bins."""
-    curve = calibration_curve(y_true, probabilities, bins=bins, labels=labels, positive=positive)
-    return float(np.average((curve["confidence"] - curve["accuracy"]).abs(), weights=curve["count"]))
+def squared_errors(scored: Scored) -> Floats:
+    squares = np.einsum("ij,ij->i", scored.scores, scored.scores, dtype=np.float64)
+    distances = squares - 2 * scored.scores_of(scored.actual) + 1
+    return distances / 2 if len(scored.classes) == 2 else distances
 
 
-def coverage_curve(y_true: Any, probabilities: Any, *, labels: Labels = None, positive: Any = None) -> pd.DataFrame:
-    """For each threshold, the share of items at least that confident, and the accuracy on them."""
-    confidence, right = _top_choice(match_probabilities(y_true, probabilities, labels, positive))
-    order = np.argsort(-confidence)
-    confidence = confidence[order]
-    kept = np.append(np.flatnonzero(np.diff(confidence)) + 1, len(order))  # ties stand or fall together
-    accuracy = np.cumsum(right[order])[kept - 1] / kept
-    return pd.DataFrame({"threshold": confidence[kept - 1], "coverage": kept / len(order), "accuracy": accuracy})
-
-
-def _of_true_class(scored: Scored) -> NDArray[np.float64]:
-    return scored.scores[np.arange(len(scored.actual)), scored.actual].astype(np.float64)
-
-
-def _top_choice(scored: Scored) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    choice = scored.scores.argmax(axis=1)
-    return scored.scores[np.arange(len(choice)), choice].astype(np.float64), choice == scored.actual
+def classes_ahead(scored: Scored) -> Codes:
+    """For each item, how many classes rank above the true one."""
+    actual, scores = scored.actual[:, None], scored.scores
+    own = np.take_along_axis(scores, actual, axis=1)
+    ahead = (scores > own) | ((scores == own) & (np.arange(len(scored.classes)) < actual))
+    return np.count_nonzero(ahead, axis=1)

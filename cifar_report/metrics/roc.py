@@ -1,63 +1,140 @@
 """One class against the rest: ROC and precision-recall curves, and the areas under them.
 
-`scores` is (n, classes) as in `probabilities`, or (n,) for `positive`. Any scores that rank will do.
 Two plain sorts serve every result, several times faster than scikit-learn's stable argsort.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from cifar_report.labels.classes import position_of
+from cifar_report.metrics.aliases import Classes, Codes, Label, Labels
+from cifar_report.metrics.placements import Placements
 from cifar_report.metrics.score_matrix import Scored, match_scores
 
-Labels = Iterable[Any] | None
 _AREAS = ("AUC", "AUC Lower", "AUC Upper", "AUC Variance", "Average Precision")
 
 
-def auc(y_true: Any, scores: Any, *, positive: Any = None, labels: Labels = None) -> Any:
-    """AUC with DeLong's 95% interval and variance, and average precision.
+@overload
+def auc(y_true: Labels, scores: ArrayLike, *, positive: None = None, labels: Classes | None = None) -> pd.DataFrame: ...
+@overload
+def auc(y_true: Labels, scores: ArrayLike, *, positive: Label, labels: Classes | None = None) -> pd.Series: ...
+def auc(
+    y_true: Labels, scores: ArrayLike, *, positive: Label | None = None, labels: Classes | None = None
+) -> pd.DataFrame | pd.Series:
+    """The area under each class's ROC curve with DeLong's 95% interval, as in pROC, and its average precision.
 
-    A DataFrame with a row for each class, or a Series for `positive`.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes: labels, or one-hot rows of shape (n, classes).
+    scores : array-like of shape (n, classes) or (n,)
+        A column for each class, or the score of `positive` alone. Higher means more likely.
+    positive : label, optional
+        The one class to judge. The default is all. It is needed with one score an item.
+    labels : list, optional
+        The class of each column. The default is a DataFrame's column names, or else 0, 1, 2 and so on.
 
+    Returns
+    -------
+    DataFrame or Series
+        "AUC", "AUC Lower", "AUC Upper", "AUC Variance" and "Average Precision": a row for each class, or a
+        Series for `positive`. The interval takes the items as independent; `confidence_limits` allows for groups.
+
+    Examples
+    --------
     >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], positive=1)["AUC"].item()
     0.75
     """
     scored = match_scores(y_true, scores, labels, positive)
-    if positive is not None:
-        return pd.Series(_areas(*_sorted_groups(scored, positive)), _AREAS, name=positive)
-    return pd.DataFrame([_areas(*_sorted_groups(scored, name)) for name in scored.classes], scored.classes, _AREAS)
+    if positive is None:
+        return areas_by_class(scored)
+    return pd.Series(_areas(*sorted_sides(scored, positive)), _AREAS, name=positive)
 
 
-def roc_curve(y_true: Any, scores: Any, *, positive: Any, labels: Labels = None) -> pd.DataFrame:
-    """Sensitivity and specificity when scores from each threshold up count as `positive`."""
-    thresholds, tp, fp = _counts_by_threshold(match_scores(y_true, scores, labels, positive), positive)
+def roc_curve(y_true: Labels, scores: ArrayLike, *, positive: Label, labels: Classes | None = None) -> pd.DataFrame:
+    """Sensitivity and specificity when scores from each threshold up count as `positive`.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes: labels, or one-hot rows of shape (n, classes).
+    scores : array-like of shape (n, classes) or (n,)
+        A column for each class, or the score of `positive` alone. Higher means more likely.
+    positive : label
+        The class to set against all others.
+    labels : list, optional
+        The class of each column. The default is a DataFrame's column names, or else 0, 1, 2 and so on.
+
+    Returns
+    -------
+    DataFrame
+        `threshold`, `sensitivity` and `specificity`: a row for infinity, then one for each distinct score.
+
+    Examples
+    --------
+    >>> roc_curve([0, 1, 1], [0.2, 0.2, 0.9], positive=1)
+       threshold  sensitivity  specificity
+    0        inf          0.0          1.0
+    1        0.9          0.5          1.0
+    2        0.2          1.0          0.0
+    """
+    thresholds, tp, fp = counts_by_threshold(match_scores(y_true, scores, labels, positive), positive)
     with np.errstate(invalid="ignore"):
         return pd.DataFrame({"threshold": thresholds, "sensitivity": tp / tp[-1], "specificity": 1 - fp / fp[-1]})
 
 
-def precision_recall_curve(y_true: Any, scores: Any, *, positive: Any, labels: Labels = None) -> pd.DataFrame:
-    """Precision and recall when scores from each threshold up count as `positive`."""
-    counts = _counts_by_threshold(match_scores(y_true, scores, labels, positive), positive)
+def precision_recall_curve(
+    y_true: Labels, scores: ArrayLike, *, positive: Label, labels: Classes | None = None
+) -> pd.DataFrame:
+    """Precision and recall when scores from each threshold up count as `positive`.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes: labels, or one-hot rows of shape (n, classes).
+    scores : array-like of shape (n, classes) or (n,)
+        A column for each class, or the score of `positive` alone. Higher means more likely.
+    positive : label
+        The class to set against all others.
+    labels : list, optional
+        The class of each column. The default is a DataFrame's column names, or else 0, 1, 2 and so on.
+
+    Returns
+    -------
+    DataFrame
+        `threshold`, `precision` and `recall`: a row for each distinct score, from the highest down.
+
+    Examples
+    --------
+    >>> precision_recall_curve([0, 1], [0.2, 0.9], positive=1)
+       threshold  precision  recall
+    0        0.9        1.0     1.0
+    1        0.2        0.5     1.0
+    """
+    counts = counts_by_threshold(match_scores(y_true, scores, labels, positive), positive)
     thresholds, tp, fp = (column[1:] for column in counts)
     with np.errstate(invalid="ignore"):
         return pd.DataFrame({"threshold": thresholds, "precision": tp / (tp + fp), "recall": tp / tp[-1]})
 
 
-def _sorted_groups(scored: Scored, positive: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    column = position_of(positive, scored.classes, "positive")
-    scores, is_positive = np.ascontiguousarray(scored.scores[:, column]), scored.actual == column
+def areas_by_class(scored: Scored) -> pd.DataFrame:
+    return pd.DataFrame([_areas(*sorted_sides(scored, name)) for name in scored.classes], scored.classes, _AREAS)
+
+
+def sorted_sides(scored: Scored, positive: Label) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The scores for `positive` of the items of that class, and of the others, each sorted."""
+    scores, is_positive = scored.against_rest(positive)
     return np.sort(scores[is_positive]), np.sort(scores[~is_positive])
 
 
-def _counts_by_threshold(scored: Scored, positive: Any) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    groups = _sorted_groups(scored, positive)
-    thresholds = np.append(np.unique(np.concatenate(groups)), np.inf)
-    tp, fp = (len(group) - np.searchsorted(group, thresholds) for group in groups)
+def counts_by_threshold(scored: Scored, positive: Label) -> tuple[NDArray[Any], Codes, Codes]:
+    """Infinity and each distinct score, from the highest down, with the true and false positives at each."""
+    sides = sorted_sides(scored, positive)
+    thresholds = np.append(np.unique(np.concatenate(sides)), np.inf)
+    tp, fp = (len(side) - np.searchsorted(side, thresholds) for side in sides)
     return thresholds[::-1], tp[::-1], fp[::-1]
 
 
@@ -65,20 +142,14 @@ def _areas(positives: NDArray[Any], negatives: NDArray[Any]) -> list[float]:
     m, n = len(positives), len(negatives)
     if not m or not n:
         return [np.nan] * len(_AREAS)
-    below, not_above = np.searchsorted(negatives, positives), np.searchsorted(negatives, positives, "right")
-    beaten = (below + not_above) / (2 * n)  # the share of negatives that each positive beats; a tie is half
-    area = beaten.mean()
+    placements = Placements.of(positives, negatives)
+    area = placements.of_positives.mean()
     variance = np.nan
     if m > 1 and n > 1:
-        # The same share for each negative is constant between the positives, so count the stretches.
-        stretches = np.diff(np.sort(np.concatenate([[0], below, not_above, [n]])))
-        losing = 1 - np.arange(2 * m + 1) / (2 * m)
-        variance = beaten.var(ddof=1) / m + stretches @ (losing - area) ** 2 / (n - 1) / n
+        among_negatives = placements.stretches @ (placements.of_negatives - area) ** 2 / (n - 1)
+        variance = placements.of_positives.var(ddof=1) / m + among_negatives / n
     margin = special.ndtri(0.975) * np.sqrt(variance)
+    lower, upper = np.clip([area - margin, area + margin], 0, 1)
     found = m - np.searchsorted(positives, positives)
-    return [
-        area,
-        *np.clip([area - margin, area + margin], 0, 1),
-        variance,
-        (found / (found + n - below)).mean(),
-    ]
+    average_precision = (found / (found + n - placements.negatives_below)).mean()
+    return [area, lower, upper, variance, average_precision]

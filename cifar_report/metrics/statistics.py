@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-Floats = NDArray[np.float64]
+from cifar_report.metrics.aliases import Floats
 
 OVERALL = (
     "Accuracy",
@@ -50,6 +50,11 @@ class Outcomes(NamedTuple):
     @property
     def n(self) -> np.float64:
         return (self.tp + self.fn).sum()
+
+    @property
+    def shares(self) -> tuple[Floats, Floats]:
+        """Each class's share of the predictions, and of the truth."""
+        return (self.tp + self.fp) / self.n, (self.tp + self.fn) / self.n
 
 
 @np.errstate(invalid="ignore", divide="ignore")
@@ -101,7 +106,7 @@ def kappa(outcomes: Outcomes) -> float:
     return float((tp.sum() / n - by_chance) / (1 - by_chance))
 
 
-def agreement_z_score(accuracy: float, actual: Floats, predicted: Floats, n: int) -> float:
+def agreement_z_score(accuracy: float, actual: Floats, predicted: Floats, n: float) -> float:
     """Kappa in standard errors, were the predictions independent of the truth (Fleiss, Cohen and Everitt, 1969)."""
     by_chance = actual @ predicted
     variance = (by_chance + by_chance**2 - (actual * predicted) @ (actual + predicted)) / n

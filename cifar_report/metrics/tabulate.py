@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from cifar_report.errors import InputError
 from cifar_report.labels.classes import check_class_count, class_list, positions, sort_labels
 from cifar_report.labels.codes import CHUNK, Coded, encode, kind_of
+from cifar_report.metrics.aliases import Codes, Labels
 from cifar_report.text import quote
 
 
@@ -32,6 +33,18 @@ def tabulate(y_true: Any, y_pred: Any, labels: Iterable[Any] | None) -> tuple[ND
     if "" in classes:
         raise InputError("A label is the empty string. Give that class a name, or mark it missing with None.")
     return realign(counts, predicted.values, actual.values, classes), classes
+
+
+def class_positions(labels: Labels, argument: str, classes: list[Any]) -> Codes:
+    """Where each item's label stands in `classes`, or -1 if it has none."""
+    coded = encode(labels, argument, classes)
+    check_listed(occurring_labels(coded), classes, argument)
+    return np.append(positions(coded.values, classes), -1)[coded.codes]
+
+
+def occurring_labels(coded: Coded) -> list[Any]:
+    totals = np.bincount(coded.codes.astype(np.intp) + 1, minlength=len(coded.values) + 1)
+    return _occurring(coded.values, totals[1:])
 
 
 def realign(counts: NDArray[Any], rows: Sequence[Any], columns: Sequence[Any], classes: list[Any]) -> NDArray[Any]:
