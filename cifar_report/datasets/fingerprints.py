@@ -20,6 +20,7 @@ _LENGTH = _FREQUENCIES**2
 _EVEN, _ODD = slice(_LENGTH // 2), slice(_LENGTH // 2, None)
 _BATCH = 512
 _CELL_SIZE = 256
+_SAMPLES_PER_CELL = 32
 
 
 class Neighbours(NamedTuple):
@@ -31,13 +32,13 @@ class Neighbours(NamedTuple):
 
 def fingerprints(images: NDArray[np.uint8], rows: Rows) -> Vectors:
     """Describe `images[rows]` whatever their exposure and contrast. A blank image gets zeros."""
-    cosines = cv2.dct(np.eye(_SIDE, dtype=np.float32), flags=cv2.DCT_ROWS).T[:_FREQUENCIES]
+    cosines = cv2.dct(np.eye(_SIDE, dtype=np.float32), flags=cv2.DCT_ROWS).T[:_FREQUENCIES].astype(np.float32)
     narrow, wide = _blur(0.6), _blur(2)
     vectors = np.empty((len(rows), _LENGTH), np.float32)
     for start in range(0, len(rows), _BATCH):
         batch = images[rows[start : start + _BATCH]]
         gray = cv2.cvtColor(batch.reshape(-1, _SIDE, 3).astype(np.float32), cv2.COLOR_RGB2GRAY)
-        light = np.log(gray + 16).reshape(-1, _SIDE, _SIDE)
+        light = np.log(gray + 16).reshape(-1, _SIDE, _SIDE)  # exposure becomes an offset, which the blurs cancel
         light -= light[:, :1, :1].copy()  # makes a blank image exactly zero
         detail = _both_ways(narrow, light) - _both_ways(wide, light)
         contrast = np.sqrt(_both_ways(wide, detail**2) + 1e-4)
@@ -66,25 +67,28 @@ def nearest(queries: Vectors, references: Vectors, count: int, probes: int = 10)
     else:
         cells = _inverted_file(queries, references, probes)
     rows = np.zeros((len(queries), count), np.intp)
-    distances = np.zeros((len(queries), count), np.float32)  # minus the correlation, until the end
+    scores = np.zeros((len(queries), count), np.float32)  # minus the correlation, so the best sort first
     for visitors, members in cells:
         stored = references[members]
         for start in range(0, len(visitors), _BATCH):
             batch = visitors[start : start + _BATCH]
-            candidates = np.hstack([distances[batch], -_correlations(queries[batch], stored)])
+            candidates = np.hstack([scores[batch], -_correlations(queries[batch], stored)])
             best = np.argpartition(candidates, count - 1, axis=1)[:, :count]
             known = np.take_along_axis(rows[batch], best.clip(max=count - 1), axis=1)
             rows[batch] = np.where(best < count, known, members[(best - count).clip(min=0)])
-            distances[batch] = np.take_along_axis(candidates, best, axis=1)
-    order = np.argsort(distances, axis=1)
-    distances = np.sqrt((1 + distances).clip(min=0))
+            scores[batch] = np.take_along_axis(candidates, best, axis=1)
+    order = np.argsort(scores, axis=1)
+    distances = np.sqrt((1 + scores).clip(min=0))
     return Neighbours(np.take_along_axis(rows, order, axis=1), np.take_along_axis(distances, order, axis=1))
 
 
 def pair_distances(vectors: Vectors, firsts: Rows, seconds: Rows) -> Vectors:
     """The distance within each pair of rows, as `nearest` measures it."""
-    products = vectors[firsts] * vectors[seconds]
-    correlations = products[:, _EVEN].sum(axis=1) + np.abs(products[:, _ODD].sum(axis=1))
+    correlations = np.empty(len(firsts), np.float32)
+    for start in range(0, len(firsts), _BATCH):
+        batch = slice(start, start + _BATCH)
+        products = vectors[firsts[batch]] * vectors[seconds[batch]]
+        correlations[batch] = products[:, _EVEN].sum(axis=1) + np.abs(products[:, _ODD].sum(axis=1))
     return np.sqrt((1 - correlations).clip(min=0))
 
 
@@ -93,10 +97,10 @@ def _inverted_file(queries: Vectors, references: Vectors, probes: int) -> list[t
     # Not faiss: on macOS its own OpenMP runtime crashes beside scikit-learn's.
     from scipy.cluster.vq import kmeans2
 
-    sample = references[:: _CELL_SIZE // 32].copy()
+    sample = references[:: _CELL_SIZE // _SAMPLES_PER_CELL].copy()
     sample[:, _ODD] *= np.sign(sample[:, _ODD][:, :1])  # turns mirrored copies the same way
     with warnings.catch_warnings(action="ignore"):  # an empty cell does no harm
-        centres, _ = kmeans2(sample, sample[::32].copy(), iter=5, minit="matrix")
+        centres, _ = kmeans2(sample, sample[::_SAMPLES_PER_CELL].copy(), iter=5, minit="matrix")
     centres = _unit_length(centres)
     visits = _nearest_cells(queries, centres, probes)
     homes = visits[:, :1] if queries is references else _nearest_cells(references, centres, 1)
@@ -105,7 +109,7 @@ def _inverted_file(queries: Vectors, references: Vectors, probes: int) -> list[t
 
 
 def _nearest_cells(vectors: Vectors, centres: Vectors, count: int) -> Rows:
-    """The nearest first, the rest in any order."""
+    """The nearest first."""
     cells = np.empty((len(vectors), count), np.intp)
     for start in range(0, len(vectors), _BATCH):
         remoteness = -_correlations(vectors[start : start + _BATCH], centres)
@@ -135,9 +139,9 @@ def _blur(sigma: float) -> Vectors:
     return np.asarray(cv2.GaussianBlur(identity, (1, 0), sigma, borderType=cv2.BORDER_REFLECT), np.float32)
 
 
-def _both_ways(matrix: NDArray[np.floating], planes: Vectors) -> Vectors:
+def _both_ways(matrix: Vectors, planes: Vectors) -> Vectors:
     """Apply a matrix along the rows and the columns of each plane."""
-    return (matrix @ planes @ np.ascontiguousarray(matrix.T)).astype(np.float32, copy=False)
+    return matrix @ planes @ np.ascontiguousarray(matrix.T)
 
 
 def _unit_length(vectors: Vectors) -> Vectors:

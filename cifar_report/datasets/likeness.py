@@ -11,16 +11,18 @@ from cifar_report.datasets.fingerprints import Rows, Vectors, nearest, whiten
 
 Links = NDArray[np.intp]  # (2, links): the rows at the two ends
 
-# A pair must be this much closer than either image's usual neighbours: the first for simple images such as
-# digits, where close pairs arise by chance, and the second for photos.
-_STRICTEST, _LOOSEST = 0.45, 0.74
+# A pair's distance must be under some share of each image's distance to its usual, 20th neighbour. The share is
+# strict for simple images such as digits, where close pairs arise by chance, and loose for photos.
+_STRICTEST, _LOOSEST = 0.45, 0.75
+_FLATNESS_POWER = 10  # gives digits, whose flatness is 0.95, a limit of about 0.6
 _USUAL_RANK = 20
 
 _BURST_LENGTH = 8  # the fewest frames that count as a long burst
-_BURST_STEPS = 0.39 / 1.5 ** np.arange(0, 5, 0.5)  # the longest step between frames; 0.39 is a correlation of 0.85
-_BURST_GAP = 1.5
-_BURST_CORE = 0.9
-_BURST_SHARE = 0.4
+_BURST_GAP = 1.5  # in steps
+_BURST_CORE = 0.9  # the share of the frames that must be within one step of another; the rest lie in the gap
+# The longest step between frames → the largest share of the set that such a burst may be. The more of a set looks
+# alike, the likelier that it is merely one kind of picture, such as X-rays.
+_BURST_STEPS = {0.1: 0.8, 0.14: 0.8, 0.18: 0.8, 0.22: 0.8, 0.27: 0.8, 0.33: 0.4, 0.39: 0.4, 0.46: 0.2, 0.53: 0.2}
 
 
 def find_links(vectors: Vectors) -> Links:
@@ -49,11 +51,12 @@ def _close_links(vectors: Vectors) -> Links:
     rank = min(_USUAL_RANK, len(vectors) // 2 + 1)  # rank 0 is the image itself
     neighbours, distances = nearest(vectors, vectors, 2 * rank + 1)
     usual = distances[:, rank]
-    # The faster distance grows with rank, the fewer ways the images vary in, and the closer chance pairs come.
+    # Among varied images the 40th neighbour is hardly farther than the 20th. Among simple ones it is.
     farthest = min(2 * rank, len(vectors) - 1)
-    growth = np.median(distances[:, farthest // 2] / distances[:, farthest].clip(min=1e-6))
-    ratio = np.clip(growth**14, _STRICTEST, _LOOSEST)
-    rows, ranks = np.nonzero(distances < ratio * np.minimum(usual[:, None], usual[neighbours]))
+    flatness = distances[:, farthest // 2] / distances[:, farthest].clip(min=1e-6)
+    flatness_nearby = np.median(flatness[neighbours[:, : farthest + 1]], axis=1)
+    reach = usual * np.clip(flatness_nearby**_FLATNESS_POWER, _STRICTEST, _LOOSEST)
+    rows, ranks = np.nonzero(distances < np.minimum(reach[:, None], reach[neighbours]))
     return np.stack([rows, neighbours[rows, ranks]])
 
 
@@ -61,11 +64,11 @@ def _burst_links(vectors: Vectors) -> Links:
     """The links within long bursts: many frames, joined by short steps, with a clear gap all round them."""
     count = len(vectors)
     neighbours, distances = nearest(vectors, vectors, _USUAL_RANK + 1, probes=3)
-    rows, ranks = np.nonzero(distances < _BURST_GAP * _BURST_STEPS.max())
+    rows, ranks = np.nonzero(distances < _BURST_GAP * max(_BURST_STEPS))
     links = np.stack([rows, neighbours[rows, ranks]])
     lengths = distances[rows, ranks]
     in_burst = np.zeros(len(lengths), bool)
-    for step in _BURST_STEPS:
+    for step, share in _BURST_STEPS.items():
         within_gap = lengths < _BURST_GAP * step
         cores = connected_parts(links[:, lengths < step], count)
         wholes = connected_parts(links[:, within_gap], count)
@@ -73,7 +76,7 @@ def _burst_links(vectors: Vectors) -> Links:
         whole_size = np.bincount(wholes)[wholes]
         is_long = core_size >= _BURST_LENGTH
         stands_apart = core_size >= _BURST_CORE * whole_size
-        is_minority = whole_size <= _BURST_SHARE * count
-        bursts = wholes[is_long & stands_apart & is_minority]
+        leaves_others = whole_size <= share * count
+        bursts = wholes[is_long & stands_apart & leaves_others]
         in_burst |= within_gap & np.isin(wholes, bursts)[rows]
     return links[:, in_burst]
