@@ -55,7 +55,9 @@ def _close_links(vectors: Vectors) -> Links:
     farthest = min(2 * rank, len(vectors) - 1)
     flatness = distances[:, farthest // 2] / distances[:, farthest].clip(min=1e-6)
     flatness_nearby = np.median(flatness[neighbours[:, : farthest + 1]], axis=1)
-    reach = usual * np.clip(flatness_nearby**_FLATNESS_POWER, _STRICTEST, _LOOSEST)
+    # In a small set those neighbours are of other classes, which makes even simple images seem varied.
+    power = _FLATNESS_POWER + min(1000 / len(vectors), 5)
+    reach = usual * np.clip(flatness_nearby**power, _STRICTEST, _LOOSEST)
     rows, ranks = np.nonzero(distances < np.minimum(reach[:, None], reach[neighbours]))
     return np.stack([rows, neighbours[rows, ranks]])
 

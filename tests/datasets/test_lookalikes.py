@@ -95,6 +95,7 @@ def test_unrelated_photos_stay_single(count):
 def test_simple_images_that_all_look_alike_stay_single():
     digits = load_data("digits").train
     assert share_in_groups(grouped(digits.images, digits.labels)) < 0.05
+    assert share_in_groups(grouped(digits.images[::15], digits.labels[::15])) < 0.1
     assert share_in_groups(grouped(*shapes(900))) < 0.05
     assert share_in_groups(grouped(np.concatenate([digits.images, photos(2000)]))) < 0.05
 
