@@ -1,16 +1,17 @@
 """Finds a CIFAR archive on this machine, or downloads it once."""
 
+import hashlib
 import os
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import platformdirs
+from filelock import FileLock
 
-from cifar_report import progress
+from cifar_report import files, progress
 from cifar_report.errors import RunError
-
-CONNECT_SECONDS, STALL_SECONDS = 3, 20
+from cifar_report.keywords import option
 
 
 class Archive(NamedTuple):
@@ -58,30 +59,41 @@ def keras_copies(name: str) -> list[Path]:
 
 
 def is_official(path: Path, name: str) -> bool:
-    import pooch
-
-    return pooch.file_hash(str(path)) == ARCHIVES[name].sha256
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == ARCHIVES[name].sha256
 
 
 def fetch(name: str) -> Path:
-    """The archive in our cache. A file with another checksum is downloaded again."""
-    import pooch
-
-    archive, failures = ARCHIVES[name], []
-    pooch.get_logger().setLevel("WARNING")
-    downloader = pooch.HTTPDownloader(progressbar=progress.has_terminal(), timeout=(CONNECT_SECONDS, STALL_SECONDS))
-    for mirror in os.environ.get("CIFAR_REPORT_MIRRORS", "").split() or MIRRORS:
-        host = urlsplit(mirror).hostname
-        if not (cache_folder() / archive.file).exists():
-            progress.note(f"Downloading {archive.file} (170 MB, once) from {host}")
-        url = f"{mirror.rstrip('/')}/{archive.file}"
-        try:
-            return Path(pooch.retrieve(url, archive.sha256, archive.file, cache_folder(), downloader=downloader))
-        except OSError as error:  # the network's errors are OSErrors too
-            failures.append(f"{host}: {error.strerror or type(error).__name__}")
-        except ValueError:
-            failures.append(f"{host}: wrong checksum")
+    """The archive in our cache. A download that broke off goes on from there, also in a later command."""
+    archive = cache_folder() / ARCHIVES[name].file
+    partial = archive.with_name(archive.name + ".part")
+    archive.parent.mkdir(parents=True, exist_ok=True)
+    failures = []
+    with FileLock(archive.with_name(archive.name + ".lock")):
+        if archive.exists() and is_official(archive, name):
+            return archive
+        for mirror in os.environ.get("CIFAR_REPORT_MIRRORS", "").split() or MIRRORS:
+            host = urlsplit(mirror).hostname
+            progress.note(f"Downloading {archive.name} (170 MB, once) from {host}")
+            if failure := _download(f"{mirror.rstrip('/')}/{archive.name}", partial, name):
+                failures.append(f"{host}: {failure}")
+            else:
+                files.move(partial, archive)
+                return archive
     raise RunError(
-        f"Could not download {archive.file} ({'; '.join(failures)}). Try again when online, "
-        "name a copy with --data PATH, or use the built-in set with --data digits."
+        f"Could not download {archive.name} ({'; '.join(failures)}). Try again when online, "
+        f"name a copy with {option('data')}, or use the built-in set with {option('data', 'digits')}."
     )
+
+
+def _download(url: str, partial: Path, name: str) -> str | None:
+    """Why it failed, or None."""
+    from cifar_report.datasets.http import resume_download
+
+    was_begun = partial.exists()
+    if failure := resume_download(url, partial):
+        return failure
+    if is_official(partial, name):
+        return None
+    files.remove(partial)
+    return _download(url, partial, name) if was_begun else "wrong checksum"  # the old part may have been the bad one

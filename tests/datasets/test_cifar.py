@@ -29,7 +29,7 @@ def test_each_layout_as_folder_archive_and_the_folder_above(binary, hundred):
 
 def test_the_real_data(shared):
     data = load_data(shared / "cifar-10-batches-bin")
-    assert (data.name, data.benchmark, data.counts()["train"]) == ("CIFAR-10", "cifar10", [5000] * 10)
+    assert (data.name, data.benchmark, np.bincount(data.train.labels).tolist()) == ("CIFAR-10", "cifar10", [5000] * 10)
     assert np.array_equal(data.test.labels, np.load(shared / "predictions" / "cifar10_labels.npy"))
 
 
@@ -67,15 +67,21 @@ def test_one_hot_keeps_a_column_for_an_absent_class():
 
 class Mirror(http.server.SimpleHTTPRequestHandler):
     def do_GET(self):
-        self.server.asked.append(self.path.split("/")[1])
-        if self.path.startswith(("/cut", "/stalls")):
-            self.send_response(200)
-            self.send_header("Content-Length", "100000")
-            self.end_headers()
-            self.wfile.write(b"the start")
-            time.sleep(0.6 if "stalls" in self.path else 0)
-        else:
-            super().do_GET()
+        behaviour = self.path.split("/")[1]
+        start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+        self.server.asked.append((behaviour, start))
+        is_first = [name for name, _ in self.server.asked].count(behaviour) == 1
+        if behaviour in ("absent", "wrong", "good"):  # these ignore the range
+            return super().do_GET()
+        if behaviour == "down" or (behaviour == "busy" and is_first) or (behaviour == "dies" and not is_first):
+            return self.send_error(503)
+        rest = Path(self.directory, "good", "cifar-10-python.tar.gz").read_bytes()[start:]
+        self.send_response(206)
+        self.send_header("Content-Length", str(len(rest)))
+        self.end_headers()
+        is_cut = behaviour in ("cut", "stalls", "dies") and is_first
+        self.wfile.write(rest[: len(rest) * 9 // 10] if is_cut else rest)
+        time.sleep(0.3 if is_cut and behaviour == "stalls" else 0)
 
     def log_message(self, *arguments):
         pass
@@ -89,7 +95,8 @@ def mirrors(tmp_path, monkeypatch):
     Path("wrong", archive.name).write_bytes(b"another file")
     checksum = hashlib.sha256(archive.read_bytes()).hexdigest()
     monkeypatch.setitem(download.ARCHIVES, "cifar10", download.ARCHIVES["cifar10"]._replace(sha256=checksum))
-    monkeypatch.setattr(download, "STALL_SECONDS", 0.3)
+    monkeypatch.setattr("cifar_report.datasets.http.STALL_SECONDS", 0.1)
+    monkeypatch.setattr("cifar_report.datasets.http.FIRST_WAIT_SECONDS", 0.001)
     monkeypatch.setenv("CIFAR_REPORT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Mirror, directory=tmp_path)) as server:
@@ -106,17 +113,39 @@ def mirrors(tmp_path, monkeypatch):
 
 
 def test_download_tries_each_mirror_and_happens_once(mirrors):
-    asked = mirrors("absent", "wrong", "cut", "stalls", "good")
+    asked = mirrors("absent", "wrong", "good")
     assert load_data("cifar10").classes == load_data("cifar10").classes == SHAPES
-    assert asked == ["absent", "wrong", "cut", "stalls", "good"]
-    assert [file.name for file in Path("cache").iterdir()] == ["cifar-10-python.tar.gz"]
+    assert [name for name, _ in asked] == ["absent", "wrong", "good"]
+    assert [file.name for file in Path("cache").glob("*[!k]")] == ["cifar-10-python.tar.gz"]
 
 
-def test_a_failed_download_names_the_ways_out_and_leaves_nothing(mirrors):
-    mirrors("cut", "wrong")
-    with pytest.raises(RunError, match=r"wrong checksum.*--data PATH.*--data digits"):
+@pytest.mark.parametrize("trouble", ["cut", "stalls", "busy"])
+def test_a_download_goes_on_from_the_same_mirror(mirrors, trouble):
+    asked = mirrors(trouble, "good")
+    assert load_data("cifar10").classes == SHAPES
+    assert [name for name, _ in asked] == [trouble] * 2 and (asked[1][1] > 0) == (trouble != "busy")
+
+
+def test_the_next_command_goes_on_with_a_broken_download(mirrors):
+    mirrors("dies")
+    with pytest.raises(RunError, match="HTTP 503"):
         load_data("cifar10")
-    assert list(Path("cache").iterdir()) == []
+    asked = mirrors("fine")
+    assert load_data("cifar10").classes == SHAPES and asked[-1][1] > 0
+
+
+def test_a_spoilt_part_is_fetched_again(mirrors):
+    mirrors("fine")
+    Path("cache").mkdir()
+    Path("cache/cifar-10-python.tar.gz.part").write_bytes(b"spoilt")
+    assert load_data("cifar10").classes == SHAPES
+
+
+def test_a_failed_download_names_the_causes_and_the_ways_out(mirrors):
+    mirrors("down", "absent", "wrong")
+    with pytest.raises(RunError, match=r"HTTP 503.*HTTP 404.*wrong checksum.*data=.*data='digits'"):
+        load_data("cifar10")
+    assert list(Path("cache").glob("*[!k]")) == []
 
 
 def test_the_copy_in_the_cache_of_keras_is_used(mirrors, monkeypatch):
