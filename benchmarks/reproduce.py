@@ -14,12 +14,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from cifar_report.recipe.published import CIFAR10
+from cifar_report.recipe.catalogue import PUBLISHED
 
-PUBLISHED = "r-tuned resnet20 r-baseline cnn cnn-dropout cnn-batchnorm cnn-augmented mlp convnet mergesum"
+TUTORIALS = "r-tuned resnet20 r-baseline cnn cnn-dropout cnn-batchnorm cnn-augmented mlp convnet mergesum"
 EXPERIMENTS = {
     "medium-article": "--recipe medium-article --grayscale",
-    **{name: f"--recipe {name}" for name in PUBLISHED.split()},
+    **{name: f"--recipe {name}" for name in TUTORIALS.split()},
     **{f"mlp-seed{seed}": f"--recipe mlp --seed {seed}" for seed in (1, 2, 3, 4)},
     "1000-images-augmented": "--recipe cnn-augmented --train-size 1000",
     "1000-images-plain": "--recipe cnn-augmented --train-size 1000 --no-augment",
@@ -45,7 +45,7 @@ def measure(name: str, data: str, out: Path) -> str:
         timing.write_text(f"{usage.ru_utime + usage.ru_stime:.0f}")
     overall = json.loads((folder / "metrics.json").read_text())["overall"]
     training = json.loads((folder / "run.json").read_text())["training"]
-    published = f"{CIFAR10[name].accuracy:.2%}" if name in CIFAR10 else "none"
+    published = f"{PUBLISHED[name].accuracy:.2%}" if name in PUBLISHED else "none"
     interval = f"{overall['AccuracyLower']:.1%} to {overall['AccuracyUpper']:.1%}"
     cells = [
         name,

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_FLAGS = {"image_root": "--images"}  # in Python, `images` is the opposite of --no-images
+# Where a flag is not its keyword's name, since `images` means one thing to `run` and another to `predict`.
+_FLAGS = {"image_root": "--images", "no_show_images": "--no-images"}
 _in_command = False
 
 

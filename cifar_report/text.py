@@ -39,3 +39,8 @@ def quote(values: Iterable[object], most: int = 12) -> str:
 def as_text(name: str) -> str:
     """A file name that can be stored and shown, even if its bytes are not UTF-8."""
     return name if name.isascii() else os.fsencode(name).decode("utf-8", "backslashreplace")
+
+
+def as_file_name(name: str) -> str:
+    """Without the characters that some system forbids in a folder's name."""
+    return re.sub(r"[^\w.-]+", "-", name)

@@ -27,7 +27,14 @@ def imported_by(file):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("package", [folder.name for folder in PACKAGE.iterdir() if (folder / "__init__.py").exists()])
+@pytest.mark.parametrize(
+    "package",
+    [
+        folder.name
+        for folder in PACKAGE.iterdir()
+        if folder.is_dir() and folder.name not in ("templates", "__pycache__")
+    ],
+)
 def test_imports_go_one_way(package):
     allowed = allowed_imports()[package] | {package} | EVERYWHERE
     for file in (PACKAGE / package).rglob("*.py"):

@@ -28,7 +28,7 @@ def blocks(page):
 def users_folder(monkeypatch, no_report):
     """The files that the examples name."""
     pyplot.switch_backend("agg")
-    monkeypatch.setattr("cifar_report.training.schedule._MOST_EPOCHS", 1)
+    monkeypatch.setattr("cifar_report.training.schedule._MAX_EPOCHS", 1)
     images, labels = shapes(45)
     np.savez("set.npz", x_train=images, y_train=labels, x_test=images[:9], y_test=labels[:9])
     monkeypatch.setenv("CIFAR_REPORT_DATA", "set.npz")
@@ -67,6 +67,6 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize("file", WITH_EXAMPLES, ids=lambda file: file.stem)
-def test_docstring_examples(file):
+def test_docstring_examples(file, no_report):
     results = doctest.testmod(importlib.import_module(".".join(file.relative_to(ROOT).with_suffix("").parts)))
     assert results.attempted and not results.failed

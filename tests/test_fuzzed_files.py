@@ -81,5 +81,5 @@ def test_cifar_archive():
 
 @pytest.mark.parametrize("name", ["run.json", "metrics.json", "predictions.npz", "history.csv", "images.npz"])
 def test_run_folder(name):
-    shutil.copytree(Path(__file__).parents[1] / "runs" / "format-1" / "trained", "run")
+    shutil.copytree(Path(__file__).parent / "runs" / "format-1" / "trained", "run")
     assert refusals(Path("run", name), lambda: load_run("run"))

@@ -6,16 +6,21 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
+from cifar_report.analysis.chance import LEVEL, beats_largest_class, effective_n, no_better_than_chance
+from cifar_report.analysis.selection import probability_of
+from cifar_report.analysis.sentences import about_leaks
+from cifar_report.analysis.worse_slices import worse_slices
 from cifar_report.metrics import ConfusionMatrix
-from cifar_report.runs import Run
+from cifar_report.runs.run import Run
 
 FEW_ITEMS = 30
-_LUCK = 0.05
+
+Level = Literal["alarm", "warning", "note"]
 
 
 class Finding(NamedTuple):
     kind: str
-    level: Literal["alarm", "warning", "note"]
+    level: Level
     headline: str
     evidence: str
     advice: str
@@ -26,18 +31,32 @@ class Finding(NamedTuple):
 def find(run: Run, matrix: ConfusionMatrix) -> list[Finding]:
     checks = (
         _chance,
-        _duplicates,
+        _leaks,
+        _unanswered,
+        _slices,
         _overfitting,
         _undertraining,
         _confidence,
         _imbalance,
         _small_classes,
         _broken,
+        _blank,
     )
     found = [finding for check in checks for finding in check(run)]
-    if not run.no_better_than_chance:
-        found += [*_weak_classes(run, matrix), *_confusions(run, matrix), *_few_images(run)]
+    if not no_better_than_chance(run):
+        found += [
+            *([] if run.info.threshold else _weak_classes(run, matrix)),
+            *_confusions(run, matrix),
+            *_few_images(run),
+        ]
     return sorted(found, key=lambda finding: ("alarm", "warning", "note").index(finding.level))
+
+
+def _accuracy_of_likeliest(run: Run) -> float:
+    """The test accuracy as training accuracy is taken: without any threshold."""
+    if run.info.threshold is None or run.test.probabilities is None:
+        return run.accuracy
+    return float((run.test.probabilities.argmax(axis=1) == run.test.actual).mean())
 
 
 def _listed(phrases: Iterable[str], most: int = 3) -> str:
@@ -49,7 +68,7 @@ def _listed(phrases: Iterable[str], most: int = 3) -> str:
 def _chance(run: Run) -> Iterator[Finding]:
     null, n = run.metrics["overall"]["AccuracyNull"], run.metrics["n"]
     evidence = f"It gets {run.accuracy:.1%} of {n:,} items right; always naming the largest class gets {null:.1%}."
-    if run.no_better_than_chance:
+    if no_better_than_chance(run):
         if (run.metrics["overall"]["Kappa"] or 0) > 0.3:
             advice = "Add test items: these are too few to show a difference."
         elif run.info.training:
@@ -57,45 +76,77 @@ def _chance(run: Run) -> Iterator[Finding]:
         else:
             advice = "Check that the rows line up, and that the score columns are in the order of --classes."
         yield Finding("chance", "alarm", "This model is no better than chance", evidence, advice, "confusion")
-    elif not run.beats_largest_class:
+    elif not beats_largest_class(run) and run.info.threshold is None:
         advice = "It does tell the classes apart, so judge it by each class's sensitivity and precision."
         yield Finding(
             "majority", "warning", "By accuracy, it does not beat the largest class", evidence, advice, "classes"
         )
 
 
-def _duplicates(run: Run) -> Iterator[Finding]:
-    if pairs := run.info.data.duplicates:
-        share = len(pairs) / run.metrics["n"]
-        yield Finding(
-            "duplicates",
-            "warning" if share >= 0.01 else "note",
-            "Some test images are also training images",
-            f"{len(pairs):,} of them ({share:.1%}) have an identical twin, which flatters the accuracy.",
-            "Remove the twins from the training data.",
-            "data",
+def _leaks(run: Run) -> Iterator[Finding]:
+    if evidence := about_leaks(run):
+        share = 1 - run.metrics["without_leaks"]["n"] / run.metrics["n"]
+        advice = "Report the accuracy without them; or put each pair in one split, and train again."
+        level: Level = "warning" if share >= 0.01 else "note"
+        yield Finding("leaks", level, "Some test images have twins in training", evidence, advice, "data")
+
+
+def _unanswered(run: Run) -> Iterator[Finding]:
+    if count := run.metrics.get("unanswered"):
+        answered = run.metrics["n"]
+        evidence = (
+            f"{count:,} of {answered + count:,} items are left out of these figures. With them as mistakes, "
+            f"the accuracy is {run.accuracy * answered / (answered + count):.1%}."
         )
+        advice = "Give each item a prediction, or report how many have none."
+        yield Finding("unanswered", "warning", "Some items have no prediction", evidence, advice, "data")
+
+
+def _slices(run: Run) -> Iterator[Finding]:
+    if worse := worse_slices(run):
+        phrases = (
+            f"{each.statistic} is {each.inside:.1%} where {each.column} is {each.value}, against {each.outside:.1%}"
+            for each in worse
+        )
+        yield Finding(
+            "slice",
+            "warning",
+            f"It does worse where {worse[0].column} is {worse[0].value}",
+            f"Beyond luck, {_listed(phrases)} on the other items.",
+            "Report that slice's own figures, and add training examples from it.",
+            "slices",
+        )
+
+
+def _blank(run: Run) -> Iterator[Finding]:
+    if blank := run.info.data.blank:
+        evidence = f"{_listed(blank)} came out all one colour."
+        yield Finding("blank", "warning", "Some images are blank", evidence, "Replace or remove them.", "data")
 
 
 def _overfitting(run: Run) -> Iterator[Finding]:
     if training := run.info.training:
-        seen, unseen = training.train_accuracy, run.accuracy
-        error = np.sqrt(seen * (1 - seen) / training.train_accuracy_items + unseen * (1 - unseen) / run.metrics["n"])
+        seen, unseen = training.train_accuracy, _accuracy_of_likeliest(run)
+        error = np.sqrt(seen * (1 - seen) / training.train_accuracy_items + unseen * (1 - unseen) / effective_n(run))
         if seen - unseen >= max(0.1, 2 * error):
             advice = "Add training images"
-            if not run.info.settings.get("augmentation", {}).get("shift"):
+            if not run.info.settings.augmentation or not run.info.settings.augmentation.get("shift"):
                 advice = "Try --recipe balanced, which augments its images"
-            elif not run.info.settings["augmentation"].get("flip"):
+            elif not run.info.settings.augmentation.get("flip"):
                 advice += "; or pass --flip, if a mirrored image keeps its class"
             evidence = f"It gets {seen:.1%} of its training images right, but {unseen:.1%} of new ones."
             yield Finding("overfitting", "warning", "The model overfits", evidence, advice + ".", "training")
 
 
 def _undertraining(run: Run) -> Iterator[Finding]:
-    if (training := run.info.training) and run.history is not None and not run.no_better_than_chance:
+    if (training := run.info.training) and run.history is not None and not no_better_than_chance(run):
         losses = run.history.get("val_loss", run.history["loss"]).to_numpy()
         still_falling = len(losses) == training.epochs_planned and losses.argmin() == len(losses) - 1
-        if still_falling and training.train_accuracy < 0.9 and training.train_accuracy - run.accuracy < 0.05:
+        if (
+            still_falling
+            and training.train_accuracy < 0.9
+            and training.train_accuracy - _accuracy_of_likeliest(run) < 0.05
+        ):
             other = ", or --recipe balanced" if training.recipe == "quick" else ""
             yield Finding(
                 "undertraining",
@@ -108,10 +159,10 @@ def _undertraining(run: Run) -> Iterator[Finding]:
 
 
 def _confidence(run: Run) -> Iterator[Finding]:
-    if (probabilities := run.test.probabilities) is not None:
-        top = probabilities.max(axis=1)
-        sure, right = float(top.mean()), float((probabilities.argmax(axis=1) == run.test.actual).mean())
-        error = np.sqrt(max(float((top * (1 - top)).mean()), right * (1 - right)) / len(top))
+    if run.test.probabilities is not None:
+        top = probability_of(run.test, run.test.predicted)
+        sure, right = float(top.mean()), run.accuracy
+        error = np.sqrt(max(float((top * (1 - top)).mean()), right * (1 - right)) / effective_n(run))
         if abs(sure - right) >= max(0.03 if sure > right else 0.06, 3 * error):
             kind = "over-confident" if sure > right else "under-confident"
             advice = "Fit a temperature on validation data before you rely on its probabilities"
@@ -168,7 +219,7 @@ def _broken(run: Run) -> Iterator[Finding]:
 
 def _few_images(run: Run) -> Iterator[Finding]:
     each = np.median(run.info.data.counts.get("train", [np.inf]))
-    if each <= (200 if run.accuracy < 0.9 else 50) and "Pretrained" not in run.info.settings.get("network", {}):
+    if each <= (200 if run.accuracy < 0.9 else 50) and (run.info.settings.network or {}).get("kind") != "Pretrained":
         yield Finding(
             "few-images",
             "note",
@@ -182,8 +233,10 @@ def _few_images(run: Run) -> Iterator[Finding]:
 def _weak_classes(run: Run, matrix: ConfusionMatrix) -> Iterator[Finding]:
     right, totals = matrix.counts.diagonal(), matrix.counts.sum(axis=0)
     rates = right / np.maximum(totals, 1)
-    by_luck = special.bdtr(right, totals, run.accuracy) * len(totals)
-    weak = [c for c in np.argsort(rates, kind="stable") if by_luck[c] < _LUCK and rates[c] <= run.accuracy - 0.05]
+    weight = effective_n(run) / run.metrics["n"]
+    by_luck = special.betainc((totals - right) * weight, right * weight + 1, 1 - run.accuracy) * len(totals)
+    is_weak = (totals > 0) & (by_luck < LEVEL) & (rates <= run.accuracy - 0.05)
+    weak = [c for c in np.argsort(rates, kind="stable") if is_weak[c]]
     if weak:
         yield Finding(
             "weak-classes",
@@ -201,8 +254,9 @@ def _confusions(run: Run, matrix: ConfusionMatrix) -> Iterator[Finding]:
     errors = totals - matrix.counts.diagonal()
     for pair in matrix.most_confused(1).to_dict("records") if k > 2 else ():
         actual, predicted = run.classes.index(pair["actual"]), run.classes.index(pair["predicted"])
-        by_luck = special.bdtrc(pair["count"] - 1, errors[actual], 1 / (k - 1)) * k * (k - 1)
-        if by_luck < _LUCK and pair["share"] >= 0.03:
+        count, others = np.array([pair["count"], errors[actual] - pair["count"]]) * effective_n(run) / run.metrics["n"]
+        by_luck = special.betainc(count, others + 1, 1 / (k - 1)) * k * (k - 1)
+        if by_luck < LEVEL and pair["share"] >= 0.03:
             yield Finding(
                 "confusion",
                 "note",

@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cifar_report.datasets.images import Pixels
-from cifar_report.runs.schema import Images, Predictions
+from cifar_report.predictions.record import Predictions
+from cifar_report.runs.run import Images
 
 GRID = 21  # the tutorials' 3×7
 _THUMBNAIL_BYTES = 64 * 2**20

@@ -2,28 +2,15 @@
 
 import atexit
 import gc
+import io
 import sys
 
 import click
 
-from cifar_report import __version__
-from cifar_report.cli import compare, ensemble, evaluate, predict, recipes, report, run, sweep
+from cifar_report.cli.commands import commands
 from cifar_report.cli.terminal import fail
 from cifar_report.errors import InputError, RequirementError, RunError
 from cifar_report.keywords import in_command
-
-
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(__version__, prog_name="cifar-report")
-def commands() -> None:
-    """Train an image classifier, or evaluate any model's predictions, and get one offline report.
-
-    Start with: cifar-report run --grayscale
-    """
-
-
-for module in (run, evaluate, report, predict, compare, ensemble, sweep, recipes):
-    commands.add_command(module.command)
 
 
 def main() -> None:
@@ -31,6 +18,8 @@ def main() -> None:
     # and once more at exit, takes a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, redirected output may lack most of the world's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with in_command():
             sys.exit(commands.main(prog_name="cifar-report", standalone_mode=False))

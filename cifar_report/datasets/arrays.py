@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cifar_report.datasets.dataset import MAX_DATA_BYTES, Dataset, Split
+from cifar_report.datasets.dataset import MAX_DATA_BYTES, Dataset
 from cifar_report.datasets.images import Pixels
-from cifar_report.datasets.splits import split_off_test
 from cifar_report.errors import InputError
 from cifar_report.labels.classes import class_list, positions
 from cifar_report.labels.codes import encode
 from cifar_report.labels.spelling import order_classes
 from cifar_report.text import quote
 
-_SPLITS = ("train", "val", "test")
+_SPLITS = {"train": "train", "val": "validation", "test": "test"}  # by their names in x_train and its like
 
 
 def load_digits() -> Dataset:
@@ -24,12 +23,13 @@ def load_digits() -> Dataset:
 
     digits = datasets.load_digits()
     images = np.rint(digits.images * (255 / 16)).astype(np.uint8)[..., None]
-    train, test = split_off_test(Split.numbered(images, digits.target))
     description = (
         "scikit-learn's 1,797 handwritten digits of 8×8 pixels (E. Alpaydin and C. Kaynak, 1998). Not CIFAR-10."
     )
     classes = [str(digit) for digit in digits.target_names]
-    return Dataset("Handwritten digits (scikit-learn)", description, classes, train, test, mirrors=False)
+    splits = {"train": (images, digits.target)}
+    name = "Handwritten digits (scikit-learn)"
+    return Dataset.from_splits(name, description, classes, splits, mirrors=False, built_in=True)
 
 
 def read_npz(path: Path) -> Dataset:
@@ -61,9 +61,8 @@ def from_arrays(given: Any, classes: Sequence[str] | None = None, name: str = "y
         images = as_pixels(arrays[f"x_{split}"], f"x_{split}")
         if len(images) != len(labels[split]):
             raise InputError(f"x_{split} has {len(images):,} images, but y_{split} has {len(labels[split]):,} labels.")
-        splits[split] = Split.numbered(images, positions(labels[split], names), "val/" * (split == "val"))
-    train, test = (splits["train"], splits["test"]) if "test" in splits else split_off_test(splits["train"])
-    return Dataset(name, "Images given as arrays.", names, train, test, splits.get("val"))
+        splits[_SPLITS[split]] = images, positions(labels[split], names)
+    return Dataset.from_splits(name, "Images given as arrays.", names, splits)
 
 
 def _by_name(given: Any) -> Mapping[str, Any]:

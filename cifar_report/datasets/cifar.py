@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cifar_report.datasets.dataset import Dataset, Split
+from cifar_report.datasets.dataset import Dataset
 from cifar_report.datasets.images import Pixels, is_clutter
 from cifar_report.datasets.pickles import unpickle_arrays
 from cifar_report.errors import InputError
+from cifar_report.privacy import public_path
 
 _PIXELS = 3 * 32 * 32
 _MAX_MEMBER_BYTES = 2 * 2**30
@@ -105,17 +106,19 @@ def _read(source: Path, files: set[str], content: Callable[[str], bytes]) -> Dat
         except Exception as error:  # a damaged pickle can raise almost anything
             raise InputError(f"{name} in {source} cannot be read: {error}. Download the data again.") from error
 
-    def split(names: tuple[str, ...]) -> Split:
+    def split(names: tuple[str, ...]) -> tuple[Pixels, NDArray[Any]]:
         images, labels = zip(*(parse(_batch, name, len(classes)) for name in names), strict=True)
-        return Split.numbered(np.concatenate(images), np.concatenate(labels))
+        return np.concatenate(images), np.concatenate(labels)
 
     classes = parse(_class_names, layout.names)
-    train, test = split(layout.train), split((layout.test,))
+    splits = {"train": split(layout.train), "test": split((layout.test,))}
+    train_labels, test_labels = splits["train"][1], splits["test"][1]
     title, start = _TITLES[layout.benchmark], _OFFICIAL_STARTS[layout.benchmark]
-    if (len(train), len(test), test.labels[: len(start)].tolist()) != (50_000, 10_000, start):
-        return Dataset(source.resolve().name, f"Images in the layout of {title}.", classes, train, test, mirrors=True)
+    if (len(train_labels), len(test_labels), test_labels[: len(start)].tolist()) != (50_000, 10_000, start):
+        description = f"Images in the layout of {title}."
+        return Dataset.from_splits(public_path(source.resolve()), description, classes, splits, mirrors=True)
     credit = "Colour photos of 32×32 pixels, collected by Alex Krizhevsky, Vinod Nair and Geoffrey Hinton (2009)."
-    return Dataset(title, credit, classes, train, test, benchmark=layout.benchmark, mirrors=True)
+    return Dataset.from_splits(title, credit, classes, splits, benchmark=layout.benchmark, built_in=True, mirrors=True)
 
 
 def _class_names(content: bytes, layout: CifarLayout) -> list[str]:

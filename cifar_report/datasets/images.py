@@ -1,5 +1,6 @@
 """Decodes image files, and fits any image to a square. Training and `predict` both come through here."""
 
+import hashlib
 import os
 import warnings
 from collections.abc import Sequence
@@ -8,28 +9,37 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-import pi_heif
+import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from cifar_report import progress
+from cifar_report.datasets.preprocessing import Fit, Preprocessing
 from cifar_report.tables.roles import has_image_suffix
 
 Pixels = NDArray[np.uint8]
 
 MAX_PIXELS = 120_000_000
 THUMBNAIL_SIZE = 128
+# Every data set is first read whole at this size, so that neither the image size nor the fit changes its splits.
+BASE_SIZE = 32
 # Pillow's other formats include EPS, which it hands to Ghostscript to run.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "HEIF", "PPM")
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 
 
 class Decoded(NamedTuple):
     images: Pixels  # black where a file is broken
     sides: NDArray[np.intp]  # each file's shorter side
+    digests: NDArray[np.uint64]  # only at BASE_SIZE
     problems: dict[int, str]  # position → why that file could not be read
+
+    @classmethod
+    def empty(cls, count: int, size: int) -> "Decoded":
+        images = np.zeros((count, size, size, 3), np.uint8)
+        return cls(images, np.zeros(count, np.intp), np.zeros(count, np.uint64), {})
 
 
 def is_clutter(name: str) -> bool:
@@ -49,32 +59,41 @@ def find_images(folder: Path) -> list[str]:
     return sorted(found)
 
 
-def fit_image(image: Pixels, size: int) -> Pixels:
-    """Crop to the central square and resize."""
-    height, width = image.shape[:2]
-    side = min(height, width)
-    square = image[(height - side) // 2 :, (width - side) // 2 :][:side, :side]
-    if side == size:
-        return square
-    method = cv2.INTER_AREA if side >= 1.5 * size else cv2.INTER_CUBIC  # averaging would blur a slight reduction
-    return np.asarray(cv2.resize(square, (size, size), interpolation=method), np.uint8).reshape(size, size, -1)
+def fit_image(image: Pixels, size: int, fit: Fit) -> Pixels:
+    """Resize the whole image to a square, or else its central square."""
+    if fit == "crop":
+        height, width = image.shape[:2]
+        side = min(height, width)
+        image = image[(height - side) // 2 :, (width - side) // 2 :][:side, :side]
+    if image.shape[:2] == (size, size):
+        return image
+    shrinks_much = max(image.shape[:2]) >= 1.5 * size
+    method = cv2.INTER_AREA if shrinks_much else cv2.INTER_CUBIC  # averaging would blur a slight reduction
+    return np.asarray(cv2.resize(image, (size, size), interpolation=method), np.uint8).reshape(size, size, -1)
 
 
-def fit_images(images: Pixels, size: int) -> Pixels:
+def digest(picture: Pixels, at_base_size: Pixels) -> int:
+    """A number for a whole picture. A small square one loses nothing at the base size, and is taken at that."""
+    is_small = picture.shape[0] == picture.shape[1] <= BASE_SIZE
+    pixels = np.ascontiguousarray(at_base_size if is_small else picture)
+    return int.from_bytes(hashlib.sha256(pixels.data).digest()[:8], "little")
+
+
+def fit_images(images: NDArray[Any], size: int, fit: Fit = "whole") -> Pixels:
     """Gray or RGB images as RGB squares; the very same array if they already are."""
     if images.shape[1:] == (size, size, 3):
         return images
     fitted = np.empty((len(images), size, size, 3), np.uint8)
     for index, image in enumerate(images):
-        fitted[index] = fit_image(image, size)
+        fitted[index] = fit_image(image, size, fit)
     return fitted
 
 
-def read_images(paths: Sequence[Any] | NDArray[Any], size: int) -> Decoded:
+def read_images(paths: Sequence[Any] | NDArray[Any], size: int, preprocessing: Preprocessing) -> Decoded:
     """Decode files on all cores, keeping only the small version of each."""
     from joblib import Parallel, delayed
 
-    decoded = Decoded(np.zeros((len(paths), size, size, 3), np.uint8), np.zeros(len(paths), np.intp), {})
+    decoded = Decoded.empty(len(paths), size)
     step = min(256, len(paths) // 32 + 1)
     starts = range(0, len(paths), step)
     # Large photos decode outside Python's lock. Many small files do not, and repay starting processes.
@@ -82,12 +101,10 @@ def read_images(paths: Sequence[Any] | NDArray[Any], size: int) -> Decoded:
         -1, return_as="generator", batch_size=1, prefer="processes" if len(paths) > 10_000 else "threads"
     )
     with progress.bar("Reading images", len(paths)) as bar, warnings.catch_warnings(action="ignore"):
-        parts = workers(delayed(_read_some)(list(paths[start : start + step]), size) for start in starts)
+        parts = workers(delayed(_read_some)(list(paths[start : start + step]), size, preprocessing) for start in starts)
         for start, part in zip(starts, parts, strict=True):
-            decoded.images[start : start + step], decoded.sides[start : start + step] = (
-                part.images,
-                part.sides,
-            )
+            rows = slice(start, start + step)
+            decoded.images[rows], decoded.sides[rows], decoded.digests[rows] = part.images, part.sides, part.digests
             decoded.problems.update({start + index: problem for index, problem in part.problems.items()})
             bar.update(len(part.images))
     return decoded
@@ -95,18 +112,21 @@ def read_images(paths: Sequence[Any] | NDArray[Any], size: int) -> Decoded:
 
 def natural_size(paths: Sequence[Any] | NDArray[Any]) -> int:
     """The largest square that any of a few files gives without being enlarged."""
-    return int(read_images(paths[:: len(paths) // 16 + 1], 1).sides.max(initial=0)) or THUMBNAIL_SIZE
+    return int(read_images(paths[:: len(paths) // 16 + 1], 1, Preprocessing()).sides.max(initial=0)) or THUMBNAIL_SIZE
 
 
-def read_thumbnails(paths: Sequence[Any] | NDArray[Any]) -> Pixels:
-    return read_images(paths, min(THUMBNAIL_SIZE, natural_size(paths))).images
+def read_thumbnails(paths: Sequence[Any] | NDArray[Any], preprocessing: Preprocessing) -> Pixels:
+    return read_images(paths, min(THUMBNAIL_SIZE, natural_size(paths)), preprocessing).images
 
 
-def _read_some(paths: list[Any], size: int) -> Decoded:
-    decoded = Decoded(np.zeros((len(paths), size, size, 3), np.uint8), np.zeros(len(paths), np.intp), {})
+def _read_some(paths: list[Any], size: int, preprocessing: Preprocessing) -> Decoded:
+    decoded = Decoded.empty(len(paths), size)
     for index, path in enumerate(paths):
         try:
-            decoded.images[index], decoded.sides[index] = _read(path, size)
+            picture, decoded.sides[index] = _read(path, size)
+            decoded.images[index] = fit_image(picture, size, preprocessing.fit)
+            if size == BASE_SIZE:
+                decoded.digests[index] = digest(picture, decoded.images[index])
         except UnidentifiedImageError:
             decoded.problems[index] = "not an image in a known format"
         except Image.DecompressionBombError:
@@ -123,7 +143,7 @@ def _read(path: Any, size: int) -> tuple[Pixels, int]:
         side = min(image.size)
         image.draft("RGB", (size, size))  # a JPEG can be decoded at as little as an eighth of its size
         ImageOps.exif_transpose(image, in_place=True)
-        return fit_image(np.asarray(_on_white(image)), size), side
+        return np.asarray(_on_white(image)), side
 
 
 def _on_white(image: Image.Image) -> Image.Image:

@@ -1,57 +1,53 @@
 """Data sets made of image files: class folders, or manifests that list them."""
 
+import os
 import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from cifar_report import progress
-from cifar_report.datasets.dataset import BASE_SIZE, Dataset, Split, check_size
-from cifar_report.datasets.images import find_images, is_clutter, read_images
+from cifar_report.datasets.dataset import Dataset, check_size
+from cifar_report.datasets.images import BASE_SIZE, find_images, is_clutter, read_images
 from cifar_report.datasets.manifests import MANIFEST_SUFFIXES, Item, read_manifest
-from cifar_report.datasets.splits import split_off_test
+from cifar_report.datasets.preprocessing import Preprocessing
 from cifar_report.errors import InputError
-from cifar_report.labels.classes import positions
 from cifar_report.labels.spelling import order_classes
-from cifar_report.privacy import public_ids
+from cifar_report.privacy import public_ids, public_path
+from cifar_report.tables.items import item_table
 from cifar_report.tables.roles import split_named
 from cifar_report.text import as_text, quote
 
 
 def read_photos(source: Path) -> Dataset:
-    items = read_manifest(source) if source.is_file() else _list_folder(source)
-    shown = public_ids([item.id for item in items])
-    items = [item if name == item.id else item._replace(id=name) for item, name in zip(items, shown, strict=True)]
-    by_split = {split: [item for item in items if item.split == split] for split in ("train", "validation", "test")}
-    by_split = {split: listed for split, listed in by_split.items() if listed}
-    if "train" not in by_split:
+    listed = read_manifest(source) if source.is_file() else _list_folder(source)
+    if not any(item.split == "train" for item in listed):
         raise InputError(f"{source} has no training images. Add a train folder or manifest.")
-    order_classes({split: [item.label for item in listed] for split, listed in by_split.items()})  # before the wait
-    check_size(len(items), BASE_SIZE)
-    broken, images = [], {}
-    for split, listed in by_split.items():
-        decoded = read_images([item.path for item in listed], BASE_SIZE)
-        broken += [(listed[index].id, problem) for index, problem in sorted(decoded.problems.items())]
-        if len(decoded.problems) == len(listed):
-            raise InputError(f"No {split} image in {source} can be read; {': '.join(broken[-1])}. Check the files.")
-        by_split[split] = [item for index, item in enumerate(listed) if index not in decoded.problems]
-        images[split] = np.delete(decoded.images, list(decoded.problems), 0) if decoded.problems else decoded.images
+    _classes(listed)  # before the wait
+    check_size(len(listed), BASE_SIZE)
+    files = np.array([os.path.abspath(item.path) for item in listed], object)  # noqa: PTH100
+    decoded = read_images(files, BASE_SIZE, Preprocessing())
+    ids = public_ids([item.id for item in listed])
+    broken = [(ids[row], problem) for row, problem in sorted(decoded.problems.items())]
+    rows = np.delete(np.arange(len(listed)), list(decoded.problems))
+    kept = [listed[row] for row in rows]
+    if lost := {item.split for item in listed} - {item.split for item in kept}:
+        raise InputError(f"No {lost.pop()} image in {source} can be read; {': '.join(broken[-1])}. Check the files.")
     for name, problem in broken:
         progress.warn(f"left out {name}: {problem}")
-    classes = order_classes({split: [item.label for item in listed] for split, listed in by_split.items()})
-    splits = {}
-    for split, listed in by_split.items():
-        ids, paths, labels, _ = zip(*listed, strict=True)
-        splits[split] = Split(
-            images[split], positions(labels, classes).astype(np.int32), np.array(ids, object), np.array(paths, object)
-        )
-    train = splits["train"]
-    train, test = (train, splits["test"]) if "test" in splits else split_off_test(train, in_place=True)
-    description = "Image files, each cropped to its central square."
-    return Dataset(
-        as_text(source.resolve().name), description, classes, train, test, splits.get("validation"), broken=broken
-    )
+    labels = pd.Categorical([item.label for item in kept], _classes(kept))
+    splits = [item.split for item in kept]
+    items = item_table([ids[row] for row in rows], labels, splits=splits if len(set(splits)) > 1 else None)
+    images = decoded.images[rows] if broken else decoded.images
+    name = public_path(source.resolve())
+    return Dataset(name, "Image files.", items, images, decoded.digests[rows], files[rows], broken=broken)
+
+
+def _classes(listed: list[Item]) -> list[str]:
+    splits = {"train", *(item.split for item in listed)}
+    return order_classes({split: [item.label for item in listed if item.split == split] for split in splits})
 
 
 def _list_folder(folder: Path) -> list[Item]:

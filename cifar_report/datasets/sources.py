@@ -1,9 +1,11 @@
 """Tells what kind of data `--data` names, and loads it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from numpy.typing import ArrayLike
 
 from cifar_report import progress
 from cifar_report.datasets import download
@@ -12,7 +14,11 @@ from cifar_report.datasets.cifar import find_cifar, read_cifar
 from cifar_report.datasets.dataset import Dataset
 from cifar_report.datasets.manifests import MANIFEST_SUFFIXES
 from cifar_report.datasets.photos import read_photos
+from cifar_report.datasets.preprocessing import Fit
 from cifar_report.errors import InputError
+
+Arrays = tuple[ArrayLike, ArrayLike]
+DataSource = str | os.PathLike[str] | Dataset | Arrays | tuple[Arrays, Arrays] | Mapping[str, ArrayLike]
 
 NAMES = ("cifar10", "cifar100", "digits")
 
@@ -33,16 +39,24 @@ def resolve_source(data: Any) -> Any:
     raise InputError(f"There is no data at {str(data)!r}. Give --data a file, a folder, or one of {', '.join(NAMES)}.")
 
 
-def load_data(data: Any = None, *, image_size: int | None = None, classes: Sequence[str] | None = None) -> Dataset:
+def load_data(
+    data: DataSource | None = None,
+    *,
+    image_size: int | None = None,
+    fit: Fit | None = None,
+    classes: Sequence[str] | None = None,
+    path: str | None = None,
+    label: str | None = None,
+    image_root: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
+) -> Dataset:
     """Load "cifar10", "cifar100", "digits", a path, or arrays, as RGB bytes of 32 or `image_size` pixels a side.
-
-    Without `data`, it is $CIFAR_REPORT_DATA or else CIFAR-10. `classes` names the labels of arrays.
 
     >>> load_data("digits").test.images.shape
     (359, 32, 32, 3)
     """
     dataset = _load(resolve_source(data), classes)
-    return dataset if image_size is None else dataset.resized(image_size)
+    return dataset.resized(image_size or dataset.images.shape[1], fit) if image_size or fit else dataset
 
 
 def _load(source: Any, classes: Sequence[str] | None) -> Dataset:

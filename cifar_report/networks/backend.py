@@ -4,50 +4,60 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-import numpy as np
+from archspec.cpu.detect import detected_info
 
 from cifar_report.errors import InputError, RunError
+from cifar_report.keywords import option
 
-__all__ = ["device_name", "keras", "precision", "tf", "training_precision"]
+__all__ = ["device_name", "explaining_memory", "keras", "precision", "tf", "training_precision"]
 
 
 @contextmanager
-def _held_back_stderr() -> Iterator[None]:
-    """TensorFlow's start-up notices come from C++, past every setting. They are shown only on failure."""
+def _silenced_stderr() -> Iterator[None]:
+    """TensorFlow's start-up notices come from C++, past every setting."""
     sys.stderr.flush()
     terminal = os.dup(2)
-    with tempfile.TemporaryFile() as held:
-        os.dup2(held.fileno(), 2)
+    with tempfile.TemporaryFile() as sink:
+        os.dup2(sink.fileno(), 2)
         try:
             yield
-        except Exception:
-            held.seek(0)
-            os.write(terminal, held.read())
-            raise
         finally:
+            sys.stderr.flush()
             os.dup2(terminal, 2)
             os.close(terminal)
 
 
-# These are read during the import, so a session that already has TensorFlow keeps its own.
+def _load_failure(error: Exception) -> RunError:
+    lines = str(error).strip().splitlines()
+    cure = "In a new virtual environment, run in the project's folder: pip install ."
+    if sys.platform == "win32" and "DLL" in str(error):
+        cure = "Install Microsoft's Visual C++ Redistributable, and try again."
+    return RunError(f"TensorFlow did not load ({type(error).__name__}: {lines[0][:200] if lines else ''}). {cure}")
+
+
+# These are read during the import, so a process that already has TensorFlow keeps its own.
 if "tensorflow" not in sys.modules:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
 
 try:
-    with _held_back_stderr():
+    with _silenced_stderr():
         import keras
         import tensorflow as tf
 
         _GPUS = tf.config.list_physical_devices("GPU")
-except ImportError as error:
-    raise RunError(f"This needs TensorFlow, which did not load ({error}). Run: pip install tensorflow") from error
+except Exception as error:  # libraries that do not fit together raise anything from AttributeError to OSError
+    raise _load_failure(error) from error
 
 if keras.backend.backend() != "tensorflow":
     raise RunError(f"Keras is running on {keras.backend.backend()}. Start Python with KERAS_BACKEND=tensorflow.")
+
+for _gpu in _GPUS:
+    with suppress(RuntimeError):  # the user's own code has started the GPU already
+        tf.config.experimental.set_memory_growth(_gpu, True)
 
 
 def device_name() -> str:
@@ -59,9 +69,9 @@ def training_precision() -> str:
     chosen = os.environ.get("CIFAR_REPORT_PRECISION")
     if chosen not in (None, "", "float32"):
         raise InputError(f"CIFAR_REPORT_PRECISION can only be float32; it is {chosen!r}. Unset it.")
-    native = np._core._multiarray_umath.__cpu_features__.get("AVX512BF16")  # type: ignore[attr-defined]
-    fast = native and os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1" and not _GPUS
-    return "mixed_bfloat16" if fast and not chosen else "float32"
+    if chosen or _GPUS or os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "1":
+        return "float32"
+    return "mixed_bfloat16" if "avx512_bf16" in detected_info().features else "float32"
 
 
 @contextmanager
@@ -73,3 +83,15 @@ def precision(policy: str) -> Iterator[None]:
         yield
     finally:
         keras.config.set_dtype_policy(before)
+
+
+@contextmanager
+def explaining_memory() -> Iterator[None]:
+    try:
+        yield
+    except tf.errors.ResourceExhaustedError as error:
+        on_cpu = " To use the CPU, set CUDA_VISIBLE_DEVICES=-1." if _GPUS else ""
+        raise RunError(
+            f"The {'GPU' if _GPUS else 'computer'} ran out of memory. Close other programs that use it, or train "
+            f"with a smaller {option('batch_size')} or {option('image_size')}.{on_cpu}"
+        ) from error

@@ -1,4 +1,4 @@
-"""Builds a recipe's network: for training, for saving, or for the user's own `model.fit`."""
+"""Builds a recipe's network: for training, or for saving."""
 
 from typing import Any
 
@@ -6,61 +6,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
+from cifar_report.keywords import option
 from cifar_report.networks import tutorials, whitened
-from cifar_report.networks.backend import keras, precision, training_precision
+from cifar_report.networks.backend import keras, precision
 from cifar_report.networks.layers import FusedBatchNormalization
-from cifar_report.recipe.builtin import get_recipe
-from cifar_report.recipe.schema import NeonNet, Pretrained, Recipe, ResNet, Stack, WhitenedNet
-from cifar_report.training.optimizers import make_optimizer
+from cifar_report.recipe.schema import BuiltInNetwork, NeonNet, Recipe, ResNet, Stack, WhitenedNet
 
 Sample = NDArray[np.float32]  # some training images, from 0 to 1
 SAMPLE_SIZE = 500
 
 
-def build_model(
-    recipe: str | Recipe,
-    input_shape: tuple[int, int, int] = (32, 32, 3),
-    classes: int = 10,
-    *,
-    images: Any = None,
-) -> Any:
-    """A recipe's network as a compiled Keras model, from pixels between 0 and 1 to probabilities.
-
-    Our own recipes and neon's start from statistics of the data: pass the training `images`, scaled
-    as the model will get them. Their shape then replaces `input_shape`.
-    """
-    chosen = get_recipe(recipe) if isinstance(recipe, str) else recipe
-    if isinstance(chosen.network, Pretrained):
-        raise InputError(f"{chosen.name} trains on cached features. Use cifar_report.run(recipe={chosen.name!r}).")
-    if images is None and isinstance(chosen.network, WhitenedNet | NeonNet | ResNet):
-        raise InputError(f"{chosen.name} starts from statistics of the data. Pass the training images as images=.")
-    sample = np.zeros((1, *input_shape), np.float32) if images is None else np.asarray(images[:SAMPLE_SIZE], np.float32)
-    network = _build(chosen, sample, classes, keras.layers.BatchNormalization)
-    if isinstance(chosen.network, WhitenedNet):
-        whitened.set_starting_weights(
-            network, sample, np.random.default_rng(keras.random.randint((), 0, 2**30).numpy())
-        )
-    if not gives_probabilities(network, sample):
-        network = keras.Model(network.inputs[0], keras.layers.Softmax()(network.outputs[0]), name=network.name)
-    loss = keras.losses.CategoricalCrossentropy(label_smoothing=chosen.label_smoothing)
-    optimizer = make_optimizer(chosen.optimizer, stock=True) if chosen.optimizer else network.optimizer
-    network.compile(optimizer, loss, metrics=["accuracy"])
-    return network
-
-
-def training_network(recipe: Recipe, sample: Sample, classes: int, seed: int) -> Any:
+def training_network(recipe: Recipe, sample: Sample, classes: int, seed: int, policy: str) -> Any:
     keras.utils.set_random_seed(seed)
-    with precision(training_precision() if is_built_in(recipe) else "float32"):
+    with precision(policy if is_built_in(recipe) else "float32"):
         any_size = set(recipe.scales) != {1} or isinstance(recipe.network, WhitenedNet)
-        network = _build(recipe, sample, classes, FusedBatchNormalization, any_size)
+        network = build_network(recipe, sample, classes, FusedBatchNormalization, any_size)
     if isinstance(recipe.network, WhitenedNet):
         whitened.set_starting_weights(network, sample, np.random.default_rng(seed))
     elif is_built_in(recipe):
-        _draw_again(network, np.random.default_rng(seed))
+        _seed_layers(network, np.random.default_rng(seed))
     return network
 
 
-def _draw_again(network: Any, random: np.random.Generator) -> None:
+def _seed_layers(network: Any, random: np.random.Generator) -> None:
     """Keras takes its seeds from Python's global generator, which other threads, such as Dask's, also draw on."""
     for layer in network.layers:
         seed, start = int(random.integers(2**30)), getattr(layer, "kernel_initializer", None)
@@ -76,13 +44,13 @@ def stock_network(recipe: Recipe, trained: Any, sample: Sample, classes: int) ->
         return trained
     folds = isinstance(recipe.network, WhitenedNet)
     with precision("float32"):
-        network = _build(recipe, sample, classes, None if folds else keras.layers.BatchNormalization)
+        network = build_network(recipe, sample, classes, None if folds else keras.layers.BatchNormalization)
     network.set_weights(whitened.folded_weights(trained) if folds else trained.get_weights())
     return network
 
 
 def is_built_in(recipe: Recipe) -> bool:
-    return isinstance(recipe.network, Stack | NeonNet | ResNet | WhitenedNet)
+    return isinstance(recipe.network, BuiltInNetwork)
 
 
 def gives_probabilities(network: Any, sample: Sample) -> bool:
@@ -90,9 +58,9 @@ def gives_probabilities(network: Any, sample: Sample) -> bool:
     return bool((outputs >= 0).all() and np.allclose(outputs.sum(axis=1), 1, atol=0.02))
 
 
-def _build(recipe: Recipe, sample: Sample, classes: int, normalization: Any, any_size: bool = False) -> Any:
+def build_network(recipe: Recipe, sample: Sample, classes: int, normalization: Any, any_size: bool = False) -> Any:
     network, shape = recipe.network, sample.shape[1:]
-    if not is_built_in(recipe):
+    if not isinstance(network, BuiltInNetwork):
         return _users_model(network, sample, classes)
     x = inputs = keras.Input((None, None, shape[2]) if any_size else shape, name="scaled_pixels")
     try:
@@ -110,7 +78,9 @@ def _build(recipe: Recipe, sample: Sample, classes: int, normalization: Any, any
     except InputError:
         raise
     except ValueError as error:
-        raise InputError(f"{recipe.name} does not fit images of shape {shape}. Try a larger --image-size.") from error
+        raise InputError(
+            f"{recipe.name} does not fit images of shape {shape}. Try a larger {option('image_size')}."
+        ) from error
     return keras.Model(inputs, logits, name="network")
 
 

@@ -1,17 +1,14 @@
 """The tutorials' networks. Each function takes the input tensor and returns the logits."""
 
-import re
 from typing import Any
 
 import numpy as np
 
-from cifar_report.errors import InputError
 from cifar_report.networks.backend import keras
-from cifar_report.recipe.schema import NeonNet, ResNet, Stack
+from cifar_report.recipe.schema import LAYER, NeonNet, ResNet, Stack
 
 layers = keras.layers
 
-_STEP = re.compile(r"(?P<kind>[CD])(?P<width>[1-9]\d*)(?P<normalised>\+BN)?|(?P<pool>P)|drop(?P<drop>\.\d+)")
 _NEON_PENALTY = 5e-5  # neon's weight decay of 1e-4
 _MOMENTUM = 0.9  # Keras's 0.99 leaves stale statistics after a short run
 
@@ -20,8 +17,8 @@ def stack(x: Any, network: Stack, classes: int, normalization: Any) -> Any:
     if network.centred:
         x = layers.Rescaling(1, -0.5, dtype="float32")(x)
     for text in network.layers.split():
-        if not (step := _STEP.fullmatch(text)):
-            raise InputError(f"{text!r} is not a layer. Write them like this: C32 C32+BN P drop.25 D256.")
+        step = LAYER.fullmatch(text)
+        assert step is not None, "Stack checks its layers"
         if step["pool"]:
             x = layers.MaxPooling2D()(x)
         elif step["drop"]:
@@ -34,7 +31,7 @@ def stack(x: Any, network: Stack, classes: int, normalization: Any) -> Any:
                 x = layers.Dense(int(step["width"]), activation)(_flat(x))
             if step["normalised"]:
                 x = layers.Activation("relu")(normalization(momentum=_MOMENTUM)(x))
-    # A lone layer has no symmetry to break, and with few examples it would never forget a random start.
+    # A linear model needs no random start, and with few examples that noise would stay in its weights.
     start = "glorot_uniform" if network.layers else "zeros"
     return layers.Dense(classes, kernel_initializer=start, dtype="float32")(_flat(x))
 

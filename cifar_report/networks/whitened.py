@@ -102,8 +102,8 @@ def _whitening_filters(images: NDArray[Any], shape: tuple[int, ...], random: np.
     patches = windows.transpose(0, 1, 2, 4, 5, 3).reshape(-1, side * side * channels).astype(np.float64)
     variances, directions = np.linalg.eigh(patches.T @ patches / len(patches))
     whitening = directions / np.sqrt(variances + 5e-4)
-    # Gray images in a colour run do not vary at all in most directions. Normalising such a dead channel
-    # blows up the gradients, so each is replaced by a mixture of the live ones.
+    # Gray images in a colour run have no variance in most directions. Batch normalisation would blow up the
+    # gradients of those channels, so each is replaced by a random mixture of the others.
     if 0 < (dead := int((variances < _LEAST_VARIANCE).sum())) < len(variances):
         live = whitening[:, dead:]
         whitening[:, :dead] = live @ random.normal(0, live.shape[1] ** -0.5, (live.shape[1], dead))

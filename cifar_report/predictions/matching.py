@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cifar_report.datasets.dataset import Dataset
 from cifar_report.errors import InputError
 from cifar_report.labels.classes import check_class_count, position_of, positions
 from cifar_report.labels.spelling import describe_respelling, sort_names, unify_spelling
@@ -148,24 +147,3 @@ def image_paths(found: Found, matched: Matched) -> NDArray[np.object_]:
     if len(columns) != 1:
         raise InputError(f"--images needs one column of file names, and found {len(columns)}. Head just one 'path'.")
     return pc.replace_substring(pc.fill_null(columns[0].texts(), ""), "\\", "/").to_numpy(False)[matched.rows]
-
-
-def rows_in_data(matched: Matched, dataset: Dataset) -> NDArray[np.intp]:
-    """For `--data`: each item's test image, by id or else by order, provided that every label agrees."""
-    test = dataset.test
-    labels = positions(matched.classes, dataset.classes)[matched.actual]
-    by_id = positions(matched.ids.tolist(), test.ids.tolist())
-    candidates = [by_id] if (by_id >= 0).all() else []
-    candidates += [matched.rows] if matched.row_count == len(test) else []
-    if not candidates:
-        raise InputError(
-            f"The file has {matched.row_count:,} rows, but {dataset.name} has {len(test):,} test images, and no id "
-            "column pairs them. Add the images' ids, or leave out --data."
-        )
-    rows = min(candidates, key=lambda rows: int((test.labels[rows] != labels).sum()))
-    if differing := int((test.labels[rows] != labels).sum()):
-        raise InputError(
-            f"{differing:,} of the file's {len(rows):,} true labels differ from the test labels of {dataset.name}. "
-            "Put the rows in the data set's order, or leave out --data."
-        )
-    return rows

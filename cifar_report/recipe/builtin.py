@@ -58,7 +58,7 @@ _TUNED = (
 )
 
 # As published, this network often dies in its first steps and stays at chance. Centring and a warm-up prevent that.
-_MEDIUM = Recipe(
+MEDIUM = Recipe(
     "medium-article",
     Stack("C16 C32 C64 P C16 C32 C64 P D256 drop.5 D128 D64 D64", centred=True),
     "The Medium article's network, with early stopping.",
@@ -158,18 +158,29 @@ _PRETRAINED = (
     ),
 )
 
-RECIPES = {recipe.name: recipe for recipe in (*_TUNED, _MEDIUM, *_R, *_NOTEBOOK, *_NEON, *_PRETRAINED)}
+RECIPES = {recipe.name: recipe for recipe in (*_TUNED, MEDIUM, *_R, *_NOTEBOOK, *_NEON, *_PRETRAINED)}
 
 
 def get_recipe(name: str) -> Recipe:
-    """A built-in recipe. `dataclasses.replace` makes a variant of it."""
+    """A built-in recipe. `dataclasses.replace` makes a variant of it.
+
+    Parameters
+    ----------
+    name : str
+        One of the names that `recipes` lists, in any letter case.
+
+    Returns
+    -------
+    Recipe
+
+    Examples
+    --------
+    >>> from dataclasses import replace
+    >>> replace(get_recipe("cnn"), name="cnn-long", epochs=50).batch_size
+    32
+    """
     key = name.strip().lower().replace("_", "-")
     if key not in RECIPES:
         guess = "".join(f" Did you mean {match}?" for match in get_close_matches(key, RECIPES, 1))
         raise InputError(f"There is no recipe {name!r}.{guess} The recipes are {', '.join(RECIPES)}.")
     return RECIPES[key]
-
-
-def pointer(name: str) -> str:
-    """People who came for the article's network should learn at once that the default is another."""
-    return " For the Medium article's own network: --recipe medium-article" if name != _MEDIUM.name else ""

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from cifar_report.analysis.selection import GRID, Selection
+from cifar_report.predictions.record import Predictions
 from cifar_report.report.pictures import Sheets, pack
-from cifar_report.runs import Predictions, Run
+from cifar_report.runs.run import Run
 
 IMAGES_A_CELL = 60
 MOST_ITEMS = 100_000

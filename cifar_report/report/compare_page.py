@@ -11,6 +11,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from cifar_report.analysis.comparison import Comparison
 from cifar_report.analysis.selection import probability_of
+from cifar_report.analysis.statistics import TITLES
 from cifar_report.report.cards import card_of
 from cifar_report.report.figures import style
 from cifar_report.report.figures.style import (
@@ -26,7 +27,7 @@ from cifar_report.report.figures.style import (
 from cifar_report.report.html import csv_uri, render
 from cifar_report.report.pictures import Sheets, pack
 from cifar_report.report.run_page import flattened
-from cifar_report.runs import Images
+from cifar_report.runs.run import Images
 
 _MOST_RUNS = 12  # in a table with a column for each
 _EXAMPLES = 14
@@ -49,12 +50,14 @@ def render_comparison(comparison: Comparison, title: str, images: Images | None)
         "sensitivity": sensitivity.reset_index(names="Class", allow_duplicates=True),
     }
     downloads |= {} if comparison.groups is None else {"sweep": comparison.groups}
+    downloads |= {} if comparison.resamples is None else {"resamples": comparison.resamples}
     page = render(
         "compare.html",
         title=title,
         comparison=comparison,
         ranking=table.to_dict("records"),
         shown=shown,
+        resamples=_spread_over_folds(comparison),
         groups=None if comparison.groups is None else comparison.groups.to_dict("records"),
         sensitivity=list(zip(sensitivity.index, sensitivity.to_numpy()[:, :_MOST_RUNS].tolist(), strict=True)),
         settings=_differing_settings(comparison, shown),
@@ -110,8 +113,18 @@ def _charts(comparison: Comparison, table: pd.DataFrame) -> Iterator[tuple[str, 
             yield column.replace("_", "-"), axes, f"{label} of each run in each epoch"
 
 
+def _spread_over_folds(comparison: Comparison) -> list[tuple[str, dict[Any, Any]]]:
+    """For each run in the ranking: each statistic's mean, std, min and max."""
+    if comparison.resamples is None:
+        return []
+    by_run = comparison.resamples.drop(columns=["fold", "n"]).rename(columns=TITLES).groupby("run")
+    names = [comparison.names[index] for index in comparison.ranking]
+    spreads = (by_run.get_group(name).drop(columns="run").agg(["mean", "std", "min", "max"]) for name in names)
+    return [(name, spread.to_dict()) for name, spread in zip(names, spreads, strict=True)]
+
+
 def _differing_settings(comparison: Comparison, shown: list[int]) -> list[tuple[str, list[str]]]:
-    settings = [flattened(comparison.runs[index].info.settings) for index in shown]
+    settings = [flattened(comparison.runs[index].info.settings.given()) for index in shown]
     rows = [
         (name, [each.get(name) or "–" for each in settings]) for name in {name: 0 for each in settings for name in each}
     ]

@@ -18,6 +18,7 @@ def render_predicted(
     top: list[list[tuple[str, float]]],
     title: str,
     thumbnails: Callable[[Any], Pixels] | None,
+    fit: str,
 ) -> bytes:
     read = np.flatnonzero(table["problem"].isna())
     rows = read[:_MOST_IMAGES]
@@ -27,4 +28,6 @@ def render_predicted(
         for place, (name, best) in enumerate(zip(table["id"].iloc[rows], (top[row] for row in rows), strict=True))
     ]
     problems = table.loc[table["problem"].notna(), ["id", "problem"]].to_numpy().tolist()
-    return render("predicted.html", title=title, cards=cards, sheets=sheets, count=len(read), problems=problems)
+    return render(
+        "predicted.html", title=title, cards=cards, sheets=sheets, count=len(read), problems=problems, fit=fit
+    )

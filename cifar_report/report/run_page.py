@@ -1,24 +1,29 @@
 """The report of one run."""
 
 from dataclasses import asdict
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cifar_report import metrics
+from cifar_report.analysis import sentences
 from cifar_report.analysis.findings import find
+from cifar_report.analysis.statistics import TITLES, class_table, estimate
 from cifar_report.datasets.transforms import to_grayscale
-from cifar_report.recipe import published
+from cifar_report.recipe.catalogue import PUBLISHED
 from cifar_report.report import cards
 from cifar_report.report.figures import charts, curves, style
 from cifar_report.report.heatmap import heatmap
 from cifar_report.report.html import csv_uri, render
 from cifar_report.report.pictures import image_uri
-from cifar_report.runs import Run
+from cifar_report.runs.run import Run
 
 _PRINTOUT_CLASSES = 100
 _LISTED_MISTAKES = 5_000
+_LISTED_LEAKS = 10_000
+_LISTED_FOLDS = 200
 _LANDMARKS = ("r-baseline", "cnn-augmented", "medium-article", "r-tuned", "inception", "resnet56")
 
 
@@ -37,6 +42,12 @@ def render_report(run: Run) -> dict[str, bytes]:
         classes=run.classes,
         overall=run.metrics["overall"],
         scores=run.metrics.get("probabilities"),
+        accuracy=estimate(run.metrics, "accuracy"),
+        by_class=class_table(run).to_dict("index"),
+        titles=TITLES,
+        about_threshold=sentences.about_threshold(run),
+        about_folds=sentences.about_folds(run),
+        leaks=_leaks(run),
         findings=find(run, matrix),
         standing=_standing(run),
         heatmap=heatmap(matrix),
@@ -48,7 +59,7 @@ def render_report(run: Run) -> dict[str, bytes]:
         mistakes=mistakes,
         samples=_samples(run),
         coverage=_coverage(run),
-        settings=flattened(run.info.settings),
+        settings=flattened(run.info.settings.given()),
         chart=figures.inline,
         downloads={
             name: csv_uri(table)
@@ -59,6 +70,7 @@ def render_report(run: Run) -> dict[str, bytes]:
             "chart": style.MAX_CHART_ROWS,
             "curve": curves.CURVE_ITEMS,
             "printout": _PRINTOUT_CLASSES,
+            "folds": _LISTED_FOLDS,
         },
     )
     return {
@@ -94,7 +106,7 @@ def _standing(run: Run) -> list[tuple[float, str, bool]]:
     if run.info.data.benchmark != "cifar10":
         return []
     recipe = run.info.training.recipe if run.info.training else None
-    others = [(*result, False) for name, result in published.CIFAR10.items() if name in (*_LANDMARKS, recipe)]
+    others = [(*result, False) for name, result in PUBLISHED.items() if name in (*_LANDMARKS, recipe)]
     return sorted([(run.accuracy, "This run", True), *others], reverse=True)
 
 
@@ -127,20 +139,38 @@ def _samples(run: Run) -> dict[str, list[tuple[str, str]]]:
     }
 
 
+def _leaks(run: Run) -> list[dict[str, Any]]:
+    """Each test item that had a twin in training; the first ones with the pictures of both."""
+    pairs = run.info.data.leaks.pairs() if run.info.data.leaks else {}
+    pictured = [] if run.images is None or run.images.leaks is None else list(run.images.leaks)
+    return [
+        {"test": test, "train": train, "relation": relation, "pictures": None if both is None else map(image_uri, both)}
+        for (test, (train, relation)), both in zip_longest(pairs.items(), pictured)
+    ]
+
+
+def _slice_table(run: Run) -> pd.DataFrame:
+    rows = []
+    for column, slices in run.metrics["slices"].items():
+        for value, each in slices.items():
+            row = {"column": column, "value": value, "n": each["n"]}
+            for name, figure in each["statistics"].items():
+                row |= {name: figure["value"], f"{name}_lower": figure["lower"], f"{name}_upper": figure["upper"]}
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
 def _coverage(run: Run) -> list[dict[str, float]]:
     if run.test.probabilities is None:
         return []
-    curve = metrics.coverage_curve(run.test.actual, run.test.probabilities)
+    curve = metrics.coverage_curve(run.test.actual, run.test.probabilities, predicted=run.test.predicted)
     reached = [(bar, curve[curve["threshold"] >= bar]) for bar in (0, 0.5, 0.8, 0.9, 0.99)]
     return [{**rows.iloc[-1].to_dict(), "threshold": bar} for bar, rows in reached if len(rows)]
 
 
 def _tables(run: Run, matrix: metrics.ConfusionMatrix, *, square: bool) -> dict[str, pd.DataFrame]:
-    by_class = matrix.by_class.join(matrix.intervals())
-    if "probabilities" in run.metrics:
-        by_class = by_class.join(pd.DataFrame(run.metrics["probabilities"]["by_class"], dtype=float).T)
     tables = {
-        "classes": by_class.reset_index(names="Class"),
+        "classes": class_table(run).reset_index(names="Class"),
         "confusions": matrix.most_confused(10_000),
         "class-counts": pd.DataFrame({"class": run.classes, **run.info.data.counts}),
     }
@@ -150,6 +180,10 @@ def _tables(run: Run, matrix: metrics.ConfusionMatrix, *, square: bool) -> dict[
         tables["history"] = run.history
     if run.info.training:
         tables["layers"] = pd.DataFrame(map(asdict, run.info.training.layers))
-    if run.info.data.duplicates:
-        tables["duplicates"] = pd.DataFrame(run.info.data.duplicates[:10_000], columns=["test", "train"])
+    if leaks := _leaks(run):
+        tables["twins"] = pd.DataFrame(leaks[:_LISTED_LEAKS]).drop(columns="pictures")
+    if folds := run.metrics.get("folds"):
+        tables["folds"] = pd.DataFrame(folds["each"], dtype=float).T.reset_index(names="fold")
+    if "slices" in run.metrics:
+        tables["slices"] = _slice_table(run)
     return tables

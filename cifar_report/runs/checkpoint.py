@@ -7,50 +7,76 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from cifar_report import __version__, files
 from cifar_report.errors import InputError
-from cifar_report.runs.folder import CHECKPOINT, RunFolder
-
-_ARRAY_LISTS = ("variables", "best_weights", "per_image")
+from cifar_report.keywords import option
+from cifar_report.runs.commit import flush
+from cifar_report.runs.folder import CHECKPOINT, OutputFolder
+from cifar_report.runs.packing import pack_json, unpack_json
+from cifar_report.runs.schema import Settings
 
 
 @dataclass
 class Snapshot:
-    """Training as it stood at the end of an epoch."""
+    """One model's training as it stood at the end of an epoch."""
 
-    history: list[dict[str, float]] = field(default_factory=list)
+    history: list[dict[str, Any]] = field(default_factory=list)
     last_epoch: int | None = None
-    variables: list[NDArray[Any]] = field(default_factory=list)
-    best_weights: list[NDArray[Any]] = field(default_factory=list)
-    per_image: list[NDArray[Any]] = field(default_factory=list)
+    variables: list[np.ndarray] = field(default_factory=list)
+    best_weights: list[np.ndarray] = field(default_factory=list)
+    per_image: list[np.ndarray] = field(default_factory=list)
+
+
+@dataclass
+class FoldResult:
+    """What is kept of one model: its probabilities for its fold's items, and what a later model can learn from it."""
+
+    validation: np.ndarray
+    test: np.ndarray
+    best_epoch: int
+    temperature: float
+    seconds: float
 
 
 @dataclass
 class Checkpoint:
-    options: dict[str, Any]  # as the user gave them, so that --resume needs no others
-    settings: dict[str, Any]  # what they came to, which a resumed run must match
+    options: dict[str, Any]  # as the user gave them, so that resuming needs no others
+    settings: Settings  # what they came to, which a resumed run must match
     fingerprint: str
-    snapshot: Snapshot = field(default_factory=Snapshot)
+    version: str = __version__
+    finished_folds: list[FoldResult] = field(default_factory=list)
+    snapshot: Snapshot = field(default_factory=Snapshot)  # of the fold after those
+    first_variables: list[np.ndarray] = field(default_factory=list)  # of a user's model, for each fold to start from
+
+    @property
+    def seconds(self) -> float:
+        """Spent on training so far."""
+        return sum(fold.seconds for fold in self.finished_folds) + sum(row["seconds"] for row in self.snapshot.history)
 
 
-def save_checkpoint(checkpoint: Checkpoint, folder: RunFolder) -> None:
-    snapshot = vars(checkpoint.snapshot)
-    arrays = {f"{name}_{index}": array for name in _ARRAY_LISTS for index, array in enumerate(snapshot[name])}
-    plain = {**vars(checkpoint), "snapshot": {k: v for k, v in snapshot.items() if k not in _ARRAY_LISTS}}
-    np.savez(folder.staging / CHECKPOINT, description=np.frombuffer(msgspec.json.encode(plain), np.uint8), **arrays)
-    folder.move_in(CHECKPOINT)
+def save_checkpoint(checkpoint: Checkpoint, folder: OutputFolder) -> None:
+    arrays: list[NDArray[Any]] = []
+
+    def set_aside(array: Any) -> int:
+        arrays.append(array)
+        return len(arrays) - 1
+
+    description = pack_json(msgspec.to_builtins(checkpoint, enc_hook=set_aside))
+    np.savez(folder.staging / CHECKPOINT, *arrays, description=description)
+    flush(folder.staging / CHECKPOINT)
+    files.move(folder.staging / CHECKPOINT, folder.checkpoint)
 
 
-def load_checkpoint(folder: RunFolder) -> Checkpoint | None:
+def load_checkpoint(folder: OutputFolder) -> Checkpoint | None:
     if not folder.checkpoint.exists():
         return None
+    start_again = f"pass {option('overwrite', True)} in place of {option('resume', True)} to start again."
     try:
         with np.load(folder.checkpoint, allow_pickle=False) as stored:
-            plain = msgspec.json.decode(stored["description"].tobytes())
-            arrays: dict[str, Any] = {
-                name: [stored[key] for key in stored if key.startswith(name)] for name in _ARRAY_LISTS
-            }
-        return Checkpoint(**{**plain, "snapshot": Snapshot(**plain["snapshot"], **arrays)})
+            description = unpack_json(stored["description"], dict[str, Any])
+            version = description.get("version", "0.1.0")
+            if version == __version__:
+                return msgspec.convert(description, Checkpoint, dec_hook=lambda _, index: stored[f"arr_{index}"])
     except Exception as error:  # damaged bytes fail in many ways, within zipfile and NumPy
-        raise InputError(
-            f"{folder.checkpoint} is damaged. Pass --overwrite in place of --resume to start again."
-        ) from error
+        raise InputError(f"{folder.checkpoint} is damaged. Restore it, or {start_again}") from error
+    raise InputError(f"cifar-report {version} began this run. Finish it with that version, or {start_again}")

@@ -1,30 +1,100 @@
-"""What a run holds. `RunInfo` is run.json, field for field."""
+"""run.json, field for field. docs/run-folder.md says what may change within a format, and a test holds it to that."""
 
 from dataclasses import dataclass, field
-from html import escape
-from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from cifar_report.datasets.preprocessing import Preprocessing
 
-from cifar_report.metrics import ConfusionMatrix, confusion_matrix
-from cifar_report.metrics.statistics import agreement_z_score
+FORMAT_VERSION = 2
 
-FORMAT_VERSION = 1
+
+@dataclass
+class Settings:
+    """All besides the data that decides a run's numbers. None where it does not apply."""
+
+    # Of a trained run.
+    recipe: str | None = None
+    grayscale: bool | None = None
+    seed: int | None = None
+    image_size: int | None = None
+    fit: str | None = None
+    train_size: int | None = None
+    test_size: int | None = None
+    validation: float | None = None
+    folds: int | None = None
+    repeats: int | None = None
+    epochs: int | None = None
+    batch_size: int | None = None
+    patience: int | None = None
+    network: dict[str, Any] | None = None  # its "kind", and what describes that kind
+    optimizer: dict[str, Any] | None = None
+    augmentation: dict[str, Any] | None = None  # only the changes that are on
+    label_smoothing: float | None = None
+    mirror_averaging: bool | None = None
+    shift_averaging: bool | None = None
+    image_scales: list[float] | None = None
+    hard_share: float | None = None
+    rare_class_boost: float | None = None
+    weights_sha256: str | None = None
+    # Of an evaluated run: its inputs, as a page may show them.
+    file: str | None = None
+    truth: str | None = None
+    predicted: str | None = None
+    scores: str | None = None
+    classes: str | None = None
+    data: str | None = None
+    images: str | None = None
+    encoding: str | None = None
+    # Of an ensemble.
+    method: str | None = None
+    members: int | None = None
+    # Of any run.
+    group: str | None = None  # the column or the pattern that gave the groups
+    by: list[str] | None = None
+    positive: str | None = None  # only if the user named it
+    threshold: str | None = None  # a number or a rule, as the user gave it
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass
+class Leaks:
+    """Test items that training had a twin of, each as (test id, training id)."""
+
+    identical: list[tuple[str, str]] = field(default_factory=list)
+    same_group: list[tuple[str, str]] = field(default_factory=list)
+    lookalikes: list[tuple[str, str]] | None = None  # the most alike first; None if they were not looked for
+
+    def pairs(self) -> dict[str, tuple[str, str]]:
+        """Test id → (training id, how the two are related)."""
+        kinds = {"look-alike": self.lookalikes or [], "same group": self.same_group, "identical": self.identical}
+        return {test: (train, kind) for kind, pairs in kinds.items() for test, train in pairs}
 
 
 @dataclass
 class DataSummary:
     name: str  # "CIFAR-10", or a file's or folder's own name; never a path
     description: str
-    fingerprint: str  # SHA-256 of the items used
+    fingerprint: str  # SHA-256 of the items
     counts: dict[str, list[int]]  # "train", "validation", "test" → items of each class
     benchmark: str | None = None  # "cifar10" or "cifar100", when scored on its whole official test set
     image_size: tuple[int, int] | None = None
-    duplicates: list[tuple[str, str]] | None = None  # (test id, identical training id); None: not checked
+    preprocessing: Preprocessing | None = None
+    grouping: Literal["given", "look-alikes"] | None = None  # where the items' `group` came from
+    leaks: Leaks | None = None  # None: not checked
     broken: list[tuple[str, str]] = field(default_factory=list)  # (file, why it was left out)
+    blank: list[str] = field(default_factory=list)  # ids of images that are all one colour
+
+
+@dataclass
+class Threshold:
+    """An item is called positive if its probability is at least `value`."""
+
+    value: float
+    rule: str | None = None  # such as "sensitivity>=0.95", if a rule chose the value
+    promised: bool | None = None  # whether the rule should hold on new data nine times in ten
+    items_needed: int | None = None  # to promise that
 
 
 @dataclass
@@ -61,6 +131,8 @@ class Member:
     classes: list[str]  # in the order of its model's outputs
     model: str | None  # its copy in the ensemble's folder
     image_size: tuple[int, int] | None
+    preprocessing: Preprocessing | None = None
+    threshold: float | None = None  # for the ensemble's positive class
 
 
 @dataclass
@@ -75,112 +147,22 @@ class RunInfo:
     kind: Literal["trained", "evaluated", "ensemble"]
     title: str
     created: str  # ISO 8601, UTC
-    command: str  # reproduces the run; holds no absolute path
+    command: str  # repeats the run; holds no absolute path
     classes: list[str]
-    settings: dict[str, Any]
+    settings: Settings
     data: DataSummary
     versions: dict[str, str]
     hardware: dict[str, str]
     seconds: dict[str, float]  # for each stage; they add up to the time taken
-    positive: str | None = None
+    positive: str | None = None  # of two classes; None stands for the first
+    threshold: Threshold | None = None
+    requirements: list[str] = field(default_factory=list)  # the rules that `run --resume` checks again
     training: TrainingSummary | None = None
     ensemble: EnsembleSummary | None = None
     notes: list[str] = field(default_factory=list)  # what the reader should know, such as dropped rows
-    files: list[str] = field(default_factory=list)  # what we wrote, so all that --overwrite may replace
-    format_version: int = FORMAT_VERSION
-
-
-@dataclass
-class Predictions:
-    """A row for each item. Labels are positions in `RunInfo.classes`."""
-
-    ids: NDArray[np.object_]  # of str, unique
-    actual: NDArray[np.integer[Any]]
-    predicted: NDArray[np.integer[Any]]
-    probabilities: NDArray[np.floating[Any]] | None = None  # (items, classes)
-
-
-@dataclass
-class Images:
-    """Thumbnails as (count, height, width, channels), in their original colours."""
-
-    test_rows: NDArray[np.integer[Any]]  # the rows of `Run.test` that have one
-    test: NDArray[np.uint8]
-    train: NDArray[np.uint8] | None = None  # the first 21 training images
-    train_labels: NDArray[np.integer[Any]] | None = None
-    augmented: NDArray[np.uint8] | None = None  # the same images as the network saw them in one epoch
-    features: NDArray[np.float32] | None = None  # a pretrained network's, for the first training image
-
-
-@dataclass(repr=False)
-class Run:
-    """A finished run: its description, its predictions and their statistics."""
-
-    path: Path
-    info: RunInfo
-    test: Predictions
-    metrics: dict[str, Any]  # metrics.json
-    validation: Predictions | None = None
-    # epoch, loss, accuracy, val_loss, val_accuracy, learning_rate, seconds; no val_ without validation data
-    history: pd.DataFrame | None = None
-    images: Images | None = None
+    files: list[str] = field(default_factory=list)  # what we wrote, so all that may be replaced
+    format_version: int = FORMAT_VERSION  # of the folder; an older one is migrated as it is read
 
     @property
-    def classes(self) -> list[str]:
-        return self.info.classes
-
-    @property
-    def accuracy(self) -> float:
-        return self.metrics["overall"]["Accuracy"]
-
-    @property
-    def report_path(self) -> Path:
-        return self.path / "report.html"
-
-    @property
-    def model_path(self) -> Path:
-        return self.path / "model.keras"
-
-    @property
-    def predictions(self) -> pd.DataFrame:
-        """The table of predictions.csv: id, actual, predicted, and p_<class> for each class."""
-        table = pd.DataFrame(
-            {
-                "id": self.test.ids,
-                "actual": pd.Categorical.from_codes(self.test.actual, self.classes),
-                "predicted": pd.Categorical.from_codes(self.test.predicted, self.classes),
-            }
-        )
-        if self.test.probabilities is None:
-            return table
-        scores = pd.DataFrame(self.test.probabilities, columns=[f"p_{name}" for name in self.classes])
-        return pd.concat([table, scores], axis=1)
-
-    @property
-    def confusion_matrix(self) -> ConfusionMatrix:
-        return confusion_matrix(
-            pd.Categorical.from_codes(self.test.actual, self.classes),
-            pd.Categorical.from_codes(self.test.predicted, self.classes),
-            positive=self.info.positive,
-        )
-
-    @property
-    def no_better_than_chance(self) -> bool:
-        """Whether it neither beats always naming the largest class, nor agrees with the truth beyond luck."""
-        if self.beats_largest_class:
-            return False
-        rows = self.metrics["by_class"].values()
-        actual, predicted = (np.array([row[name] for row in rows]) for name in ("Prevalence", "Detection Prevalence"))
-        return not agreement_z_score(self.accuracy, actual, predicted, self.metrics["n"]) > 3
-
-    @property
-    def beats_largest_class(self) -> bool:
-        return self.metrics["overall"]["AccuracyPValue"] < 0.05
-
-    def __repr__(self) -> str:
-        return f"<Run {self.info.title!r}: accuracy {self.accuracy:.2%}, in {self.path}>"
-
-    def _repr_html_(self) -> str:
-        heading = f"<b>{escape(self.info.title)}</b>: accuracy {self.accuracy:.2%}"
-        place = f"<code>{escape(str(self.report_path))}</code>"
-        return f"<p>{heading}. Full report: {place}</p>{self.confusion_matrix._repr_html_()}"
+    def positive_column(self) -> int:
+        return 0 if self.positive is None else self.classes.index(self.positive)

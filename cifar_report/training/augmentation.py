@@ -4,7 +4,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cifar_report.errors import InputError
 from cifar_report.recipe.schema import Augmentation
@@ -12,20 +12,37 @@ from cifar_report.recipe.schema import Augmentation
 _FILLS = {"nearest": cv2.BORDER_REPLICATE, "reflect": cv2.BORDER_REFLECT_101, "black": cv2.BORDER_CONSTANT}
 
 
-def augment(images: Any, *, seed: int | np.random.Generator | None = None, **changes: Any) -> NDArray[Any]:
-    """A changed copy of (n, height, width, channels) images, as bytes or as floats from 0 to 1.
+def augment(
+    images: ArrayLike,
+    *,
+    seed: int | np.random.Generator | None = None,
+    **changes: bool | float | str | tuple[float, float],
+) -> NDArray[np.uint8 | np.float32]:
+    """A randomly changed copy of some images.
 
-    The changes are `flip`, `vertical_flip`, `shift` (a share of the side), `rotation` (degrees), `zoom`
-    (a share), `brightness` (a range of factors) and `fill` ("nearest", "reflect" or "black").
+    Parameters
+    ----------
+    images : array of shape (n, height, width, 1 or 3)
+        Bytes, or floats from 0 to 1.
+    seed : int, numpy.random.Generator or None, default None
+        The same seed gives the same changes.
+    **changes
+        The keywords of `Augmentation`: `flip`, `vertical_flip`, `shift`, `rotation`, `zoom`, `brightness` and `fill`.
 
+    Returns
+    -------
+    ndarray
+        Of the same shape: bytes for bytes, and float32 otherwise.
+
+    Examples
+    --------
     >>> augment(np.zeros((4, 32, 32, 3), np.uint8), flip=True, rotation=45, seed=0).shape
     (4, 32, 32, 3)
     """
-    batch, augmentation = np.asarray(images), Augmentation(**changes)
+    batch = np.asarray(images)
+    augmentation = Augmentation(**changes)  # type: ignore[arg-type]  # it checks them
     if batch.ndim != 4 or batch.shape[3] not in (1, 3) or (batch.dtype != np.uint8 and batch.dtype.kind != "f"):
         raise InputError(f"Images must be bytes or floats of shape (n, height, width, 1 or 3); got {batch.shape}.")
-    if augmentation.fill not in _FILLS:
-        raise InputError(f"fill must be one of {', '.join(_FILLS)}; got {augmentation.fill!r}.")
     random = np.random.default_rng(seed)
     copy = np.array(batch, np.uint8 if batch.dtype == np.uint8 else np.float32, order="C")
     return change_images(copy, augmentation, random, random.random(len(batch)) < 0.5)

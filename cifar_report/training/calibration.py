@@ -27,8 +27,8 @@ class Calibration:
         As in Platt's method, one item in n + 2 is taken to be wrong. A small validation set with no
         mistake would otherwise drive every confidence to 100%.
         """
-        doubt = 1 / (len(labels) + 2)
-        target = ((1 - doubt) * logits[np.arange(len(labels)), labels] + doubt * logits.mean(axis=1)).mean(dtype=float)
+        noise = 1 / (len(labels) + 2)
+        target = ((1 - noise) * logits[np.arange(len(labels)), labels] + noise * logits.mean(axis=1)).mean(dtype=float)
 
         def loss(log_sharpness: float) -> float:
             sharpness = float(np.exp(log_sharpness))

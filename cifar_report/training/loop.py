@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cifar_report import progress
-from cifar_report.errors import RunError
+from cifar_report.errors import DivergedError
 from cifar_report.training.batches import augmented_batches, choose_batches, steps_in_epoch
 from cifar_report.training.trainer import Trainer
 
@@ -39,7 +39,7 @@ class TrainingState:
         return cls(np.zeros((2, count), np.float32), np.zeros(count, np.int32))
 
     @property
-    def lowest_epoch(self) -> int:
+    def best_epoch(self) -> int:
         """Losses are comparable only at one image size, so earlier sizes do not count."""
         latest = takewhile(lambda row: row["image_scale"] == self.history[-1]["image_scale"], reversed(self.history))
         return int(min(latest, key=lambda row: (row["val_loss"], row["epoch"]))["epoch"])
@@ -64,12 +64,12 @@ def fit(
             started = time.perf_counter()
             bar.set_description_str(f"Epoch {epoch}/{recipe.epochs}", refresh=False)
             first, end = steps[epoch - 1], steps[epoch]
-            settling = epoch == state.last_epoch
+            is_annealing_epoch = epoch == state.last_epoch
             batches = choose_batches(recipe, state.results[0], seed, epoch)
             images = augmented_batches(train.images, batches, state.visits, recipe, seed, epoch)
             for step, rows, batch in zip(range(first, end), batches, images, strict=True):
                 rate = recipe.optimizer.rate_at(step, epoch, step / steps[-1]) if recipe.optimizer else 0.0
-                if settling:
+                if is_annealing_epoch:
                     rate *= (end - step) / (end - first)
                 results = trainer.step(batch, train.one_hot[train.labels[rows]], rate, scales[step])
                 _require_finite(results[0].sum(), "loss", epoch)
@@ -88,7 +88,7 @@ def fit(
             row |= {"learning_rate": trainer.rate, "image_scale": scale, "seconds": time.perf_counter() - started}
             state.history.append(row)
             if recipe.patience is not None:
-                _watch_validation(trainer, state, recipe.patience, may_stop=scales[first] == scales[-1])
+                _update_early_stopping(trainer, state, recipe.patience, may_stop=scales[first] == scales[-1])
             after_epoch()
             pace = state.history[-1]["seconds"] / (work[end] - work[first])
             left = pace * (work[steps[state.last_epoch or recipe.epochs]] - work[end])
@@ -97,17 +97,17 @@ def fit(
         return len(state.history)
     trainer.network.set_weights(state.best_weights)
     if len(state.history) < recipe.epochs:
-        progress.note(f"Stopped early: the validation loss was lowest in epoch {state.lowest_epoch}, which is kept.")
-    return state.lowest_epoch
+        progress.note(f"Stopped early: the validation loss was lowest in epoch {state.best_epoch}, which is kept.")
+    return state.best_epoch
 
 
-def _watch_validation(trainer: Trainer, state: TrainingState, patience: int, *, may_stop: bool) -> None:
-    """While training is on small images, a validation loss that stalls says little, and it goes on."""
+def _update_early_stopping(trainer: Trainer, state: TrainingState, patience: int, *, may_stop: bool) -> None:
+    """`may_stop` is False while training is on reduced images, whose validation loss says little."""
     epoch, recipe = len(state.history), trainer.recipe
-    if state.lowest_epoch == epoch:
+    if state.best_epoch == epoch:
         state.best_weights = trainer.network.get_weights()
-    elif may_stop and epoch - state.lowest_epoch >= patience and state.last_epoch is None:
-        # A model stopped at a high rate has not settled, so it gets one more epoch to bring the rate to 0.
+    elif may_stop and epoch - state.best_epoch >= patience and state.last_epoch is None:
+        # Stopping at a high learning rate leaves noisy weights, so one more epoch brings the rate to 0.
         anneals = recipe.optimizer is not None and recipe.optimizer.anneal_from is not None
         state.last_epoch = min(epoch + anneals, recipe.epochs)
 
@@ -121,7 +121,7 @@ def _measure(trainer: Trainer, examples: Examples, scale: float) -> tuple[float,
 
 def _require_finite(value: float, name: str, epoch: int) -> None:
     if not math.isfinite(value):
-        raise RunError(
+        raise DivergedError(
             f"The {name} became {value} in epoch {epoch}, so training stopped. Try a lower rate or another recipe."
         )
 

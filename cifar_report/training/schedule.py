@@ -4,22 +4,27 @@ import math
 from dataclasses import replace
 
 from cifar_report.errors import InputError
+from cifar_report.keywords import option
 from cifar_report.recipe.schema import Augmentation, Pretrained, Recipe
 from cifar_report.training.batches import steps_in_epoch
 
 _SMALLEST_BATCH = 32
-_MOST_EPOCHS = 60
-_ENOUGH_TO_STOP_ON = 100  # fewer validation images pick, by luck, an epoch in which the model had not settled
+_MAX_EPOCHS = 60
+_MIN_VALIDATION_IMAGES = 100  # for early stopping; with fewer, noise would pick an early epoch
 _FEW_IMAGES = 5_000  # with fewer, starting on small images saves only seconds
 
 
 def with_augmentation(recipe: Recipe, *, augment: bool, flip: bool | None, data_mirrors: bool | None) -> Recipe:
     if flip and data_mirrors is False:
-        raise InputError("A mirrored digit is not that digit. Leave out --flip.")
+        raise InputError(f"A mirrored digit is not that digit. Leave out {option('flip', True)}.")
     if flip and not augment:
-        raise InputError("--flip is an augmentation, and --no-augment turns those off. Pass one of them.")
+        raise InputError(
+            f"{option('flip', True)} is an augmentation. Leave out either it or {option('augment', False)}."
+        )
     if flip and isinstance(recipe.network, Pretrained):
-        raise InputError(f"{recipe.name} computes each image's features once, and mirrors none. Leave out --flip.")
+        raise InputError(
+            f"{recipe.name} computes each image's features once, and mirrors none. Leave out {option('flip', True)}."
+        )
     changes = recipe.augmentation if augment else Augmentation()
     if flip:
         changes, averaging = replace(changes, flip=True), recipe.mirror_averaging
@@ -39,9 +44,9 @@ def with_schedule(
     epochs: int | None,
     batch_size: int | None,
     patience: int | None,
-    validating: int,
+    validation_count: int,
 ) -> Recipe:
-    """`count` and `validating` are the numbers of training and validation images."""
+    """`count` and `validation_count` are the numbers of training and validation images."""
     if batch_size is None and recipe.min_steps:
         batch_size = min(recipe.batch_size, max(_SMALLEST_BATCH, count // 100 // 8 * 8))
     sized = replace(recipe, batch_size=batch_size or recipe.batch_size)
@@ -49,20 +54,20 @@ def with_schedule(
         sized = replace(sized, scales=(1.0,))
     if epochs is None:
         epochs, steps = recipe.epochs, sum(steps_in_epoch(sized, count, e + 1) for e in range(recipe.epochs))
-        while steps < recipe.min_steps and epochs < _MOST_EPOCHS:
+        while steps < recipe.min_steps and epochs < _MAX_EPOCHS:
             epochs += 1
             steps += steps_in_epoch(sized, count, epochs)
-    if not validating:
+    if not validation_count:
         if patience is not None:
             raise InputError(
-                "--patience needs validation images, and there are none. Give --validation a share, such as 0.1."
+                f"{option('patience')} needs validation images, and there are none. Pass {option('validation', 0.1)}."
             )
-        # Smoothing makes a model timid, and only validation data could correct that.
+        # Label smoothing makes a model under-confident, and calibrating that away needs validation data.
         return replace(sized, epochs=epochs, patience=None, label_smoothing=0)
     if patience is None and recipe.patience is not None:
         anneals = recipe.optimizer is not None and recipe.optimizer.anneal_from is not None
         if not anneals:
             patience = recipe.patience
-        elif validating >= _ENOUGH_TO_STOP_ON:
+        elif validation_count >= _MIN_VALIDATION_IMAGES:
             patience = max(recipe.patience, math.ceil(epochs / 2))
     return replace(sized, epochs=epochs, patience=patience)

@@ -1,9 +1,7 @@
-"""Trains a recipe on a data set and scores the result. The test images are read once, at the very end."""
+"""Trains a recipe on one fold and scores the result. The fold's test images are read once, at the very end."""
 
-import re
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,111 +10,131 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cifar_report.datasets.dataset import Dataset, Split
+from cifar_report.datasets.splits import Fold
 from cifar_report.datasets.transforms import one_hot, to_grayscale
-from cifar_report.errors import InputError, RunError
-from cifar_report.networks.backend import keras
+from cifar_report.errors import DivergedError, InputError
+from cifar_report.keywords import option
 from cifar_report.networks.build import stock_network
 from cifar_report.recipe.schema import Recipe
-from cifar_report.runs import Layer, Predictions, TrainingSummary
-from cifar_report.runs.checkpoint import Snapshot
+from cifar_report.runs.checkpoint import FoldResult, Snapshot
+from cifar_report.runs.schema import TrainingSummary
 from cifar_report.training.calibration import Calibration
+from cifar_report.training.layer_table import layer_table
 from cifar_report.training.loop import Examples, TrainingState, fit
+from cifar_report.training.outcome import SavedModel
 from cifar_report.training.saved_model import Exporter
 from cifar_report.training.trainer import Trainer
+
+Scorer = Callable[[Split, Any], NDArray[np.float32]]  # some rows of a split → (rows, views, classes) logits
 
 _TRAINING_SAMPLE = 2_000
 
 
-@dataclass
-class Trained:
-    summary: TrainingSummary
-    history: pd.DataFrame
-    validation: Predictions | None
-    test: Predictions
-
-
 class Session:
-    def __init__(self, recipe: Recipe, dataset: Dataset, *, grayscale: bool, seed: int) -> None:
-        self.recipe, self.dataset, self.grayscale, self.seed = recipe, dataset, grayscale, seed
-        self._train = self._examples(dataset.train)
-        self._trainer = Trainer(recipe, self._train.images, len(dataset.classes), seed)
-        self._state = TrainingState.start(len(dataset.train))
+    """Call `train`, then `score`; and for the model that is kept, `save`."""
+
+    def __init__(
+        self, recipe: Recipe, dataset: Dataset, fold: Fold, *, grayscale: bool, seed: int, policy: str | None = None
+    ) -> None:
+        self.recipe, self.grayscale, self.seed = recipe, grayscale, seed
+        self.splits = {name: dataset.split(rows) for name, rows in fold.splits.items()}
+        self._class_count = len(dataset.classes)
+        self._train = self._examples(self.splits["train"])
+        self.trainer = Trainer(recipe, self._train.images, self._class_count, seed, policy)
+        self._state = TrainingState.start(len(fold.train))
         self._best_epoch = 0
+        self._unmirrored_accuracy: float | None = None
 
-    @property
-    def precision(self) -> str:
-        return self._trainer.network.dtype_policy.name
-
-    def resume_from(self, snapshot: Snapshot) -> None:
+    def restore(self, variables: list[NDArray[Any]]) -> None:
         try:
-            self._trainer.restore(snapshot.variables)
+            self.trainer.restore(variables)
         except ValueError as error:
-            raise InputError("The network differs from the checkpoint's. Pass --overwrite to start again.") from error
-        results, visits = snapshot.per_image
-        self._state = TrainingState(results, visits, snapshot.history, snapshot.best_weights, snapshot.last_epoch)
+            raise InputError(
+                f"The network differs from the checkpoint's. Pass {option('overwrite', True)} to start again."
+            ) from error
 
-    def train(self, save: Callable[[Snapshot], None]) -> None:
+    def train(self, start: Snapshot, save: Callable[[Snapshot], None]) -> None:
+        if start.history:
+            self.restore(start.variables)
+            results, visits = start.per_image
+            self._state = TrainingState(results, visits, start.history, start.best_weights, start.last_epoch)
+
         def after_epoch() -> None:
             state = self._state
             per_image = [state.results, state.visits]
-            save(Snapshot(state.history, state.last_epoch, self._trainer.state(), state.best_weights, per_image))
+            save(Snapshot(state.history, state.last_epoch, self.trainer.state(), state.best_weights, per_image))
 
-        validation = None if self.dataset.validation is None else self._examples(self.dataset.validation)
-        self._best_epoch = fit(self._trainer, self._train, validation, self.seed, self._state, after_epoch)
+        validation = self._examples(self.splits["validation"]) if "validation" in self.splits else None
+        self._best_epoch = fit(self.trainer, self._train, validation, self.seed, self._state, after_epoch)
 
-    def finish(self, model_path: Path) -> Trained:
-        """Calibrate the model on validation data, save it, and score it."""
-        recipe, data, trainer = self.recipe, self.dataset, self._trainer
-        trained = stock_network(recipe, trainer.network, trainer.sample, len(data.classes))
-        network = self._whole_network(trained)
-        exporter = Exporter(
-            network,
-            data.train.images.shape[1],
-            grayscale=self.grayscale,
-            mirror=recipe.mirror_averaging,
-            shift=recipe.shift_averaging,
-            gives_probabilities=trainer.gives_probabilities,
+    def score(self, temperature: float = 1.0) -> FoldResult:
+        """Calibrate the model on the validation items, or else by `temperature`; then score it as it will be saved."""
+        self._build_stock_model()
+        counts = np.bincount(self.splits["train"].labels, minlength=self._class_count).tolist()
+        self._calibration = replace(
+            Calibration.for_counts(counts, self.recipe.rare_class_boost), temperature=temperature
         )
-        score, everything = self._scorer(trained, exporter), slice(None)
-        calibration, validation = Calibration.for_counts(data.counts()["train"], recipe.rare_class_boost), None
-        if data.validation is not None:
-            logits = score(data.validation, everything)[:, 0]
-            calibration = calibration.fitted(logits, data.validation.labels) if recipe.label_smoothing else calibration
-            validation = _predictions(data.validation, logits, calibration)
-        exporter.save(model_path, calibration)
-        sampled = np.random.default_rng(0).permutation(len(data.train))[:_TRAINING_SAMPLE]
-        on_training = calibration.probabilities(score(data.train, sampled)[:, 0])
-        views = score(data.test, everything)
-        unmirrored = _accuracy(calibration.probabilities(views[:, -1]), data.test.labels)
+        validation = test = np.zeros((0, self._class_count), np.float32)
+        if split := self.splits.get("validation"):
+            logits = self._scorer(split, slice(None))[:, 0]
+            if self.recipe.label_smoothing:
+                self._calibration = self._calibration.fitted(logits, split.labels)
+            validation = self._probabilities(logits)
+        if split := self.splits.get("test"):
+            views = self._scorer(split, slice(None))
+            test = self._probabilities(views[:, 0])
+            self._unmirrored_accuracy = self._accuracy(views[:, -1], split.labels)
+        seconds = sum(row["seconds"] for row in self._state.history)
+        return FoldResult(validation, test, self._best_epoch, self._calibration.temperature, seconds)
+
+    def save(self, path: Path) -> SavedModel:
+        self._exporter.save(path, self._calibration)
+        recipe, train = self.recipe, self.splits["train"]
+        sampled = np.random.default_rng(0).permutation(len(train))[:_TRAINING_SAMPLE]
         summary = TrainingSummary(
             recipe=recipe.name,
             description=recipe.description,
             grayscale=self.grayscale,
-            layers=_layer_table(network),
-            parameters=network.count_params(),
+            layers=layer_table(self._network),
+            parameters=self._network.count_params(),
             epochs_planned=recipe.epochs,
             stopped_epoch=len(self._state.history),
             best_epoch=self._best_epoch,
-            train_accuracy=_accuracy(on_training, data.train.labels[sampled]),
+            train_accuracy=self._accuracy(self._scorer(train, sampled)[:, 0], train.labels[sampled]),
             train_accuracy_items=len(sampled),
-            temperature=calibration.temperature if recipe.label_smoothing else None,
+            temperature=self._calibration.temperature if recipe.label_smoothing else None,
             mirror_averaging=recipe.mirror_averaging,
             shift_averaging=recipe.shift_averaging,
-            accuracy_without_mirroring=unmirrored if recipe.mirror_averaging else None,
+            accuracy_without_mirroring=self._unmirrored_accuracy if recipe.mirror_averaging else None,
         )
-        return Trained(
-            summary,
-            pd.DataFrame(self._state.history),
-            validation,
-            _predictions(data.test, views[:, 0], calibration),
-        )
+        precision = self.trainer.network.dtype_policy.name
+        return SavedModel(summary, pd.DataFrame(self._state.history), precision, self._example_features())
 
-    def example_features(self) -> NDArray[np.float32] | None:
-        """What a pretrained network makes of the first training image."""
-        return None
+    def _build_stock_model(self) -> None:
+        trained = stock_network(self.recipe, self.trainer.network, self.trainer.sample, self._class_count)
+        self._network = self._whole_network(trained)
+        self._exporter = Exporter(
+            self._network,
+            self.splits["train"].images.shape[1],
+            grayscale=self.grayscale,
+            mirror=self.recipe.mirror_averaging,
+            shift=self.recipe.shift_averaging,
+            gives_probabilities=self.trainer.gives_probabilities,
+        )
+        self._scorer = self._make_scorer(trained)
+
+    def _probabilities(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
+        if not np.isfinite(logits).all():
+            raise DivergedError("The trained model gives NaN. Try a lower rate or another recipe.")
+        return self._calibration.probabilities(logits)
+
+    def _accuracy(self, logits: NDArray[np.float32], labels: NDArray[Any]) -> float:
+        return float((self._probabilities(logits).argmax(axis=1) == labels).mean())
 
     def _examples(self, split: Split) -> Examples:
-        return Examples(self._inputs(split), split.labels, one_hot(np.arange(len(self.dataset.classes))))
+        return Examples(self._inputs(split), split.labels, one_hot(np.arange(self._class_count)))
+
+    # The rest is what training on a pretrained network's features does differently.
 
     def _inputs(self, split: Split) -> NDArray[Any]:
         return to_grayscale(split.images) if self.grayscale else split.images
@@ -124,44 +142,9 @@ class Session:
     def _whole_network(self, trained: Any) -> Any:
         return trained
 
-    def _scorer(self, trained: Any, exporter: Exporter) -> Callable[[Split, Any], NDArray[np.float32]]:
-        score = exporter.scorer()
+    def _make_scorer(self, trained: Any) -> Scorer:
+        score = self._exporter.scorer()
         return lambda split, rows: score(split.images[rows])
 
-
-def _predictions(split: Split, logits: NDArray[np.float32], calibration: Calibration) -> Predictions:
-    if not np.isfinite(logits).all():
-        raise RunError("The trained model gives NaN. Try a lower rate or another recipe.")
-    probabilities = calibration.probabilities(logits)
-    return Predictions(split.ids, split.labels, probabilities.argmax(axis=1).astype(np.int32), probabilities)
-
-
-def _accuracy(scores: NDArray[Any], labels: NDArray[Any]) -> float:
-    return float((scores.argmax(axis=1) == labels).mean())
-
-
-def _layer_table(network: Any) -> list[Layer]:
-    def shape(layer: Any) -> str:
-        # A layer of a subclassed model was never called on symbolic inputs, and so has no output.
-        return " × ".join(map(str, getattr(getattr(layer, "output", None), "shape", ())[1:]))
-
-    def listed(model: Any) -> list[Any]:
-        """A frozen network counts as one layer."""
-        nested = (listed(one) if isinstance(one, keras.Model) and one.trainable else [one] for one in model.layers)
-        return [layer for group in nested for layer in group if not isinstance(layer, keras.layers.InputLayer)]
-
-    # Keras numbers unnamed layers across the whole process. Here they are numbered within the network.
-    table, seen = [], Counter[str]()
-    for layer in listed(network):
-        stem = re.sub(r"_\d+$", "", layer.name)
-        seen[stem] += 1
-        unnamed = stem.replace("_", "") == type(layer).__name__.lower()
-        table.append(
-            Layer(
-                f"{stem}_{seen[stem]}" if unnamed else layer.name,
-                type(layer).__name__,
-                shape(layer),
-                layer.count_params(),
-            )
-        )
-    return table
+    def _example_features(self) -> NDArray[np.float32] | None:
+        return None

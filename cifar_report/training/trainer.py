@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
-from cifar_report.networks.backend import keras, tf
+from cifar_report.networks.backend import keras, tf, training_precision
 from cifar_report.networks.build import SAMPLE_SIZE, gives_probabilities, is_built_in, training_network
 from cifar_report.recipe.schema import SMALLEST_SCALED_SIDE, Recipe
 from cifar_report.training.optimizers import make_optimizer
@@ -19,11 +19,13 @@ _RATE = tf.TensorSpec(())
 class Trainer:
     """Takes images as bytes, gray or RGB, or rows of features; and labels as one-hot rows."""
 
-    def __init__(self, recipe: Recipe, images: NDArray[Any], classes: int, seed: int) -> None:
+    def __init__(
+        self, recipe: Recipe, images: NDArray[Any], classes: int, seed: int, policy: str | None = None
+    ) -> None:
         self.recipe, self.classes, self.size = recipe, classes, images.shape[1]
         self._scale = 1 / 255 if images.dtype == np.uint8 else 1.0
         self.sample = images[:: max(1, len(images) // SAMPLE_SIZE)].astype(np.float32) * self._scale
-        self.network = training_network(recipe, self.sample, classes, seed)
+        self.network = training_network(recipe, self.sample, classes, seed, policy or training_precision())
         self.gives_probabilities = not is_built_in(recipe) and gives_probabilities(self.network, self.sample)
         self.optimizer: Any = (
             make_optimizer(recipe.optimizer) if recipe.optimizer else getattr(self.network, "optimizer", None)
@@ -74,7 +76,7 @@ class Trainer:
 
     def _step(self, pixels: Any, targets: Any, rate: Any) -> Any:
         with tf.GradientTape() as tape:
-            results = self._judge(self.network(pixels, training=True), targets)
+            results = self._losses_and_hits(self.network(pixels, training=True), targets)
             loss = tf.reduce_mean(results[0]) + sum(tf.cast(penalty, tf.float32) for penalty in self.network.losses)
         if self.recipe.optimizer:
             self.optimizer.learning_rate = rate
@@ -83,9 +85,9 @@ class Trainer:
         return tf.stack(results)
 
     def _measure(self, pixels: Any, targets: Any) -> Any:
-        return tf.stack(self._judge(self.network(pixels, training=False), targets))
+        return tf.stack(self._losses_and_hits(self.network(pixels, training=False), targets))
 
-    def _judge(self, outputs: Any, targets: Any) -> tuple[Any, Any]:
+    def _losses_and_hits(self, outputs: Any, targets: Any) -> tuple[Any, Any]:
         smoothing = self.recipe.label_smoothing
         smoothed = targets * (1 - smoothing) + smoothing / self.classes
         losses = keras.ops.categorical_crossentropy(smoothed, outputs, from_logits=not self.gives_probabilities)

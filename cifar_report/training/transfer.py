@@ -1,6 +1,5 @@
 """Trains a small head on the cached features of a frozen, pretrained network."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,32 +10,37 @@ from numpy.typing import NDArray
 
 from cifar_report.datasets.dataset import Dataset, Split
 from cifar_report.datasets.download import cache_folder
-from cifar_report.networks.backend import keras, training_precision
+from cifar_report.datasets.splits import Fold
+from cifar_report.networks.backend import keras
 from cifar_report.networks.pretrained import hub
 from cifar_report.networks.pretrained.backbones import build_backbone
 from cifar_report.recipe.schema import Pretrained, Recipe
 from cifar_report.training.feature_cache import cached_features
-from cifar_report.training.saved_model import Exporter, batched
-from cifar_report.training.session import Session
+from cifar_report.training.saved_model import batched
+from cifar_report.training.session import Scorer, Session
 
 _BATCH = 10
 _CACHE_VERSION = 1  # raise it when a backbone computes anything differently
 
 
 class TransferSession(Session):
-    def __init__(self, recipe: Recipe, dataset: Dataset, weights: Path, *, grayscale: bool, seed: int) -> None:
-        self._pretrained: Pretrained = recipe.network
+    def __init__(
+        self, recipe: Recipe, dataset: Dataset, fold: Fold, weights: Path, *, grayscale: bool, seed: int, policy: str
+    ) -> None:
+        assert isinstance(recipe.network, Pretrained)
+        self._pretrained, self._policy = recipe.network, policy
         self._weights, self._checksum = weights, hub.checksum(weights)
-        self._shape = (*dataset.train.images.shape[1:3], 1 if grayscale else 3)
+        self._shape = (*dataset.images.shape[1:3], 1 if grayscale else 3)
         self._backbones: dict[str, Any] = {}
-        super().__init__(replace(recipe, network=self._pretrained.head), dataset, grayscale=grayscale, seed=seed)
+        head = replace(recipe, network=self._pretrained.head)
+        super().__init__(head, dataset, fold, grayscale=grayscale, seed=seed, policy=policy)
 
-    def example_features(self) -> NDArray[np.float32]:
+    def _example_features(self) -> NDArray[np.float32]:
         return self._train.images[0].copy()
 
     def _inputs(self, split: Split) -> NDArray[Any]:
         # Images that are scored get the features that the saved model computes; training can do with rougher ones.
-        policy = training_precision() if split is self.dataset.train else "float32"
+        policy = self._policy if split is self.splits["train"] else "float32"
         network, (size, _, channels) = self._pretrained, self._shape
         name = (
             f"{network.backbone}-{self._checksum[:16]}-{size}to{network.side}-{channels}ch-{policy}-v{_CACHE_VERSION}"
@@ -55,8 +59,11 @@ class TransferSession(Session):
         inputs = keras.Input(self._shape)
         return keras.Model(inputs, trained(self._backbone("float32")(inputs)), name="pretrained_network")
 
-    def _scorer(self, trained: Any, exporter: Exporter) -> Callable[[Split, Any], NDArray[np.float32]]:
+    def _make_scorer(self, trained: Any) -> Scorer:
         head = batched(trained, batch=1024)
-        return lambda split, rows: head(
-            (self._train.images if split is self.dataset.train else self._inputs(split))[rows]
-        )[:, None]
+
+        def score(split: Split, rows: Any) -> NDArray[np.float32]:
+            features = self._train.images if split is self.splits["train"] else self._inputs(split)
+            return head(features[rows])[:, None]
+
+        return score

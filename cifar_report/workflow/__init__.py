@@ -1,1 +1,1 @@
-"""One module for each command. Each wires the other packages together and holds no logic of theirs."""
+"""A module for each command, which wires the other packages together; and the steps that commands share."""

@@ -1,24 +1,27 @@
 """What `predict` runs: a run's model, an ensemble's members, or InceptionV3. Each loads only when needed."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cifar_report.analysis.voting import Method
+from cifar_report.datasets.preprocessing import Preprocessing
 from cifar_report.errors import InputError
 from cifar_report.networks.pretrained import hub
 from cifar_report.recipe.builtin import get_recipe
-from cifar_report.runs import Run
-from cifar_report.runs.store import load_info
-
-PathLike = str | os.PathLike[str]
+from cifar_report.recipe.schema import Pretrained
+from cifar_report.runs.run import MODEL_FILE, Run
+from cifar_report.runs.schema import Member
+from cifar_report.runs.store import check_model_file, load_info
+from cifar_report.workflow.options import FileName
 
 
 class Model(NamedTuple):
     load: Callable[[], Any]
     classes: list[str]
     size: int
+    preprocessing: Preprocessing
+    threshold: float | None = None
 
 
 class Classifier(NamedTuple):
@@ -26,21 +29,25 @@ class Classifier(NamedTuple):
     classes: list[str]
     models: list[Model]
     method: Method = "mean"
+    positive: int = 0
+    threshold: float | None = None
 
 
-def classifier_of(run: PathLike | Run) -> Classifier:
+def classifier_of(run: FileName | Run) -> Classifier:
     folder = run.path if isinstance(run, Run) else Path(run)
     info = load_info(folder)
-    members = [(m.model, m.classes, m.image_size) for m in info.ensemble.members] if info.ensemble else []
-    members = members or [("model.keras" if info.training else None, info.classes, info.data.image_size)]
+    threshold = info.threshold.value if info.threshold else None
+    own_model = MODEL_FILE if info.training else None
+    itself = Member(info.title, info.command, 0, info.classes, own_model, info.data.image_size, info.data.preprocessing)
     models = []
-    for file, classes, size in members:
-        if file is None or size is None:
+    for member in info.ensemble.members if info.ensemble else [itself]:
+        if member.model is None or member.image_size is None or member.preprocessing is None:
             raise InputError(f"{folder} holds evaluated predictions, with no model. Name a run that was trained.")
-        if not (folder / file).is_file():
-            raise InputError(f"{folder / file} is missing. Restore it, or train again.")
-        models.append(Model(_loader(folder / file), classes, size[0]))
-    return Classifier(info.title, info.classes, models, info.ensemble.method if info.ensemble else "mean")
+        check_model_file(folder / member.model)
+        load = _loader(folder / member.model)
+        models.append(Model(load, member.classes, member.image_size[0], member.preprocessing, member.threshold))
+    method = info.ensemble.method if info.ensemble else "mean"
+    return Classifier(info.title, info.classes, models, method, info.positive_column, threshold)
 
 
 def _loader(path: Path) -> Callable[[], Any]:
@@ -52,16 +59,17 @@ def _loader(path: Path) -> Callable[[], Any]:
     return load
 
 
-def imagenet(weights: PathLike | None) -> Classifier:
+def imagenet(weights: FileName | None) -> Classifier:
     network = get_recipe("inception").network
-    file, classes = (
-        hub.weights_file("inception", None if weights is None else Path(weights)),
-        hub.imagenet_classes(),
-    )
+    assert isinstance(network, Pretrained)
+    file = hub.weights_file("inception", weights)
+    classes = hub.imagenet_classes()
 
     def load() -> Any:
         from cifar_report.networks.pretrained.backbones import imagenet_classifier
 
         return imagenet_classifier(network, file)
 
-    return Classifier("InceptionV3 on ImageNet's classes", classes, [Model(load, classes, network.side)])
+    return Classifier(
+        "InceptionV3 on ImageNet's classes", classes, [Model(load, classes, network.side, Preprocessing(fit="crop"))]
+    )

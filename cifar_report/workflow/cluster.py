@@ -1,30 +1,38 @@
-"""Runs jobs on a Dask cluster. Data goes out and results come back through Dask, so no disk is shared."""
+"""Runs jobs on a Dask cluster, a task for each fold. Data and results travel through Dask, so no disk is shared."""
 
 import tempfile
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cifar_report import progress
+import pandas as pd
+
+from cifar_report import __version__, progress
 from cifar_report.datasets.dataset import Dataset
 from cifar_report.errors import InputError, RunError
-from cifar_report.progress import Stopwatch
-from cifar_report.runs import Run, claim_folder
-from cifar_report.runs.checkpoint import Snapshot
-from cifar_report.workflow.jobs import Job, add_thumbnails, train_job
+from cifar_report.keywords import option
+from cifar_report.runs.checkpoint import FoldResult
+from cifar_report.runs.folder import claim_folder
+from cifar_report.runs.run import MODEL_FILE
+from cifar_report.workflow.assembling import assemble_run
+from cifar_report.workflow.folds import Trained, new_checkpoint, train_final, train_resample
+from cifar_report.workflow.jobs import Job
 from cifar_report.workflow.report import publish
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
 
 
-def run_jobs(waiting: dict[Path, Job], scheduler: str) -> Iterator[tuple[Path, Exception | None]]:
+@contextmanager
+def connect(scheduler: str) -> Iterator[Any]:
+    """A Dask client whose cluster has a worker."""
     try:
         import distributed
     except ImportError as error:
         raise InputError(
-            "--scheduler needs the cluster extra. In the project's folder, run: pip install '.[cluster]'"
+            f'{option("scheduler")} needs the cluster extra. In the project\'s folder, run: pip install ".[cluster]"'
         ) from error
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -38,25 +46,49 @@ def run_jobs(waiting: dict[Path, Job], scheduler: str) -> Iterator[tuple[Path, E
             raise RunError(
                 f"The scheduler has no workers. Start some with: dask worker {scheduler} --nthreads 1"
             ) from error
-        # As a task's result rather than scattered, since the scheduler can make that again when a worker dies.
-        datasets = {id(job.dataset): job.dataset for job in waiting.values()}
-        sent = {
-            key: client.submit(_unwrap, _Parcel(_without_files(data)), pure=False) for key, data in datasets.items()
-        }
-        futures = {}
-        for path, job in waiting.items():
-            parcel = _Parcel((replace(job.options, data=None), job.recipe, job.command))
-            futures[client.submit(_train, parcel, sent[id(job.dataset)], key=f"train-{path.name}-{client.id}")] = path
-        for number, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
-            path = futures.pop(future)
-            try:
-                _receive(path, waiting[path], *future.result())
-            except Exception as error:
-                yield path, error
-            else:
-                progress.note(f"Run {number}/{len(waiting)}: {path.name}")
-                yield path, None
-            future.release()
+        yield client
+
+
+def shared_precision(client: Any) -> str:
+    """One for all jobs, so that runs differ only in what the sweep varies: bfloat16 only if every worker has it."""
+    versions, precisions = zip(*client.run(version_and_precision).values(), strict=True)
+    if others := set(versions) - {__version__}:
+        raise RunError(f"A worker has cifar-report {others.pop()}, and this is {__version__}. Install the same on all.")
+    return precisions[0] if len(set(precisions)) == 1 else "float32"
+
+
+def version_and_precision() -> tuple[str, str]:
+    from cifar_report.networks.backend import training_precision
+
+    return __version__, training_precision()
+
+
+def run_jobs(waiting: dict[Path, Job], client: Any) -> Iterator[tuple[Path, Exception | None]]:
+    import distributed
+
+    # As a task's result rather than scattered, since the scheduler can make that again when a worker dies.
+    datasets = {id(job.dataset): replace(job.dataset, originals=None, before_resizing=None) for job in waiting.values()}
+    sent = {key: client.submit(_unwrap, _Parcel(dataset), pure=False) for key, dataset in datasets.items()}
+    futures = {}
+    for path, job in waiting.items():
+        dataset, key = sent[id(job.dataset)], f"{path.name}-{client.id}"
+        no_data: Any = None
+        parcel = _Parcel(replace(job, options=replace(job.options, data=None), dataset=no_data, items=pd.DataFrame()))
+        folds = [
+            client.submit(_train_resample, parcel, dataset, index, key=f"fold{index}-{key}")
+            for index in range(len(job.plan.resamples))
+        ]
+        futures[client.submit(_train_final, parcel, dataset, *folds, key=f"train-{key}")] = path
+    for number, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
+        path = futures.pop(future)
+        try:
+            _receive(path, waiting[path], *future.result())
+        except Exception as error:
+            yield path, error
+        else:
+            progress.note(f"Run {number}/{len(waiting)}: {path.name}")
+            yield path, None
+        future.release()
 
 
 class _Parcel:
@@ -70,26 +102,21 @@ def _unwrap(parcel: _Parcel) -> Any:
     return parcel.content
 
 
-def _without_files(dataset: Dataset) -> Dataset:
-    splits: dict[str, Any] = {name: replace(split, originals=None) for name, split in dataset.splits.items()}
-    for name, split in splits.items():
-        split.digests = dataset.splits[name].digests
-    return replace(dataset, **splits)
+def _train_resample(parcel: _Parcel, dataset: Dataset, index: int) -> FoldResult:
+    job = replace(parcel.content, dataset=dataset)
+    return train_resample(job, index, new_checkpoint(job), lambda: None)
 
 
-def _train(parcel: _Parcel, dataset: Dataset) -> tuple[Run, Any, bytes]:
-    options, recipe, command = parcel.content
+def _train_final(parcel: _Parcel, dataset: Dataset, *folds: FoldResult) -> tuple[Trained, bytes]:
+    job = replace(parcel.content, dataset=dataset)
+    state = replace(new_checkpoint(job), finished_folds=list(folds))
     with tempfile.TemporaryDirectory() as scratch:
-        model = Path(scratch, "model.keras")
-        run, features = train_job(
-            Job(options, recipe, dataset, command), model, Stopwatch(), Snapshot(), lambda _: None
-        )
-        return run, features, model.read_bytes()
+        model = Path(scratch, MODEL_FILE)
+        return train_final(job, model, state, lambda: None), model.read_bytes()
 
 
-def _receive(path: Path, job: Job, run: Run, features: Any, model: bytes) -> None:
+def _receive(path: Path, job: Job, trained: Trained, model: bytes) -> None:
     with claim_folder(path, name="run", resume=True) as folder:
-        run.path = folder.path
-        (folder.staging / run.model_path.name).write_bytes(model)
-        add_thumbnails(run, job, features)
-        publish(run, folder)
+        folder.stage({MODEL_FILE: model})
+        seconds = {"training": round(sum(result.seconds for result in trained.results), 3)}
+        publish(assemble_run(job, trained, folder.path, seconds), folder)

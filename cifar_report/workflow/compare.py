@@ -1,38 +1,46 @@
 """`cifar-report compare`: one page for several runs."""
 
-import os
-from collections.abc import Sequence
-
+from cifar_report import progress
 from cifar_report.analysis.alignment import pooled_images
 from cifar_report.analysis.comparison import Comparison
 from cifar_report.errors import RequirementError
-from cifar_report.runs import Run, RunFolder, claim_folder, load_runs
-from cifar_report.runs.folder import COMPARE
-from cifar_report.runs.store import save_files
+from cifar_report.runs.folder import COMPARE, OutputFolder, claim_folder
+from cifar_report.runs.store import load_runs, save_files
+from cifar_report.workflow.option_fields import takes
+from cifar_report.workflow.options import CompareOptions
 
 
-def compare(
-    runs: Sequence[str | os.PathLike[str] | Run],
-    *,
-    fail_if_worse: bool = False,
-    images: bool = True,
-    title: str | None = None,
-    out: str | os.PathLike[str] | None = None,
-    overwrite: bool = False,
-) -> Comparison:
+@takes(CompareOptions)
+def compare(options: CompareOptions) -> Comparison:
     """Rank runs on the same test items, test their differences, and write compare.html.
 
-    With `fail_if_worse`, a run that is really worse than the first raises `RequirementError` at the end.
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> import cifar_report
+    >>> truth = ["cat", "dog"] * 10
+    >>> _ = cifar_report.evaluate(truth, truth=truth, out="new", verbose=False)
+    >>> _ = cifar_report.evaluate(["cat"] * 20, truth=truth, out="old", verbose=False)
+    >>> cifar_report.compare(["old", "new"]).table["run"].tolist()
+    ['new', 'old']
     """
-    comparison = Comparison(load_runs(runs))
-    with claim_folder(out, name="compare", overwrite=overwrite, layout=COMPARE) as folder:
-        publish_comparison(comparison, folder, title or f"{len(comparison.runs)} runs compared", images=images)
-    if fail_if_worse and (worse := [index for index in comparison.ranking if comparison.is_better(0, index)]):
+    comparison = Comparison(load_runs(options.runs, images=options.images))
+    title = options.title or f"{len(comparison.runs)} runs compared"
+    with (
+        progress.verbosity(options.verbose),
+        claim_folder(options.out, name="compare", overwrite=options.overwrite, kind=COMPARE) as folder,
+    ):
+        publish_comparison(comparison, folder, title, images=options.images)
+    worse = [index for index in comparison.ranking if comparison.is_better(0, index)]
+    if options.fail_if_worse and worse:
         raise RequirementError(" ".join(comparison.verdict(0, index) for index in worse), comparison)
     return comparison
 
 
-def publish_comparison(comparison: Comparison, folder: RunFolder, title: str, *, images: bool) -> None:
+def publish_comparison(comparison: Comparison, folder: OutputFolder, title: str, *, images: bool) -> None:
     from cifar_report.report.compare_page import render_comparison
 
     comparison.path = folder.path

@@ -2,144 +2,166 @@
 
 import hashlib
 import os
-import shlex
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from cifar_report import metrics, progress
-from cifar_report.analysis.selection import keep_thumbnails
-from cifar_report.datasets.images import read_images, read_thumbnails
+from cifar_report import progress
+from cifar_report.analysis.slices import slice_rows
+from cifar_report.analysis.thresholds import ThresholdRequest, at_threshold, choose_positive, parse_threshold
 from cifar_report.datasets.sources import load_data, resolve_source
 from cifar_report.errors import InputError
-from cifar_report.keywords import flag
-from cifar_report.predictions.files import Found, find_predictions, is_file, read_classes
-from cifar_report.predictions.matching import Matched, image_paths, match, rows_in_data
+from cifar_report.keywords import option
+from cifar_report.predictions.files import is_file
+from cifar_report.predictions.reader import PredictionTable, read_predictions
 from cifar_report.privacy import public_path
 from cifar_report.progress import Stopwatch
-from cifar_report.runs import DataSummary, Images, Predictions, Run, RunInfo, claim_folder, environment
-from cifar_report.text import as_text
+from cifar_report.runs import environment
+from cifar_report.runs.folder import claim_folder
+from cifar_report.runs.run import Run
+from cifar_report.runs.schema import DataSummary, RunInfo, Settings, Threshold
+from cifar_report.tables.groups import given_groups, with_groups
+from cifar_report.workflow.attaching import attach_data, attach_photos
+from cifar_report.workflow.option_fields import takes
+from cifar_report.workflow.options import EvaluateOptions
+from cifar_report.workflow.repeating import repeat_command, shown
 from cifar_report.workflow.report import publish
 from cifar_report.workflow.requirements import check_rules, enforce, parse_rules
 
-PathLike = str | os.PathLike[str]
 
+@takes(EvaluateOptions)
+def evaluate(options: EvaluateOptions) -> Run:
+    """Write a run folder and a report for any model's predictions. It needs no TensorFlow.
 
-def evaluate(
-    file: PathLike,
-    *,
-    truth: PathLike | None = None,
-    predicted: str | None = None,
-    scores: str | None = None,
-    classes: PathLike | Sequence[str] | None = None,
-    positive: Any = None,
-    data: Any = None,
-    image_root: PathLike | None = None,
-    images: bool = True,
-    title: str | None = None,
-    out: PathLike | None = None,
-    overwrite: bool = False,
-    require: Sequence[str] = (),
-    verbose: bool = True,
-) -> Run:
-    """Write a run folder and a report for a table or an .npy file of predictions. It needs no TensorFlow.
+    Returns
+    -------
+    Run
 
-    The arguments are the options of `cifar-report evaluate`; `image_root` is its `--images`.
+    Examples
+    --------
+    >>> import cifar_report
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"actual": ["cat", "dog", "dog"], "p_cat": [0.9, 0.2, 0.6], "p_dog": [0.1, 0.8, 0.4]})
+    >>> round(cifar_report.evaluate(table, verbose=False).accuracy, 2)
+    0.67
+    >>> cifar_report.evaluate([[0.9, 0.1], [0.2, 0.8]], truth=[0, 1], classes=["cat", "dog"], verbose=False).accuracy
+    1.0
     """
-    path, rules, stopwatch = Path(file), parse_rules(require), Stopwatch()
-    truth, positive = (None if value is None else str(value) for value in (truth, positive))
-    if data is not None and image_root is not None:
-        raise InputError("--data and --images both say where the images are. Pass one of them.")
-    source = None if data is None else resolve_source(data)
-    inputs = [Path(name) for name in (path, truth, classes) if isinstance(name, str | os.PathLike) and is_file(name)]
-    with (
-        progress.verbosity(verbose),
-        claim_folder(out, name="evaluate", overwrite=overwrite, inputs=inputs) as folder,
-    ):
-        dataset = None if source is None else load_data(source)
-        listed = read_classes(classes) if classes is not None else dataset.classes if dataset else None
-        found = find_predictions(path, truth, predicted, scores, listed)
-        if found.taken:
-            progress.note(f"Took {'; '.join(found.taken)}.")
-        matched = match(found, listed, positive)
-        for note in matched.notes:
-            (progress.warn if note.startswith("Dropped") else progress.note)(note)
-        check_rules(rules, matched.classes, has_scores=matched.probabilities is not None)
-        test = Predictions(matched.ids, matched.actual, matched.predicted, matched.probabilities)
-        counts = {"test": np.bincount(test.actual, minlength=len(matched.classes)).tolist()}
-        summary, thumbnails = DataSummary(as_text(path.name), "Predictions made elsewhere.", "", counts), None
-        if dataset is not None:
-            rows = rows_in_data(matched, dataset)
-            test.ids, summary.name, summary.description = (
-                dataset.test.ids[rows],
-                dataset.name,
-                dataset.description,
-            )
-            summary.benchmark = dataset.benchmark if len(rows) == len(dataset.test) else None
-            if images:
-                thumbnails = keep_thumbnails(test, len(matched.classes), lambda at: dataset.test.thumbnails(rows[at]))
-        elif image_root is not None and images:
-            thumbnails = _photos(Path(image_root), found, matched, test, summary)
-        del found  # the file's text is several times the size of its numbers
-        summary.fingerprint = hashlib.sha256(
-            msgspec.json.encode([matched.classes, test.ids.tolist()]) + test.actual.tobytes()
-        ).hexdigest()
-        stopwatch.lap("reading")
-        statistics = metrics.summarize(test.actual, test.predicted, test.probabilities, matched.classes, positive)
-        stopwatch.lap("scoring")
-        given = {
-            "truth": truth,
-            "predicted": predicted,
-            "scores": scores,
-            "classes": classes,
-            "positive": positive,
-        }
-        settings = _settings({**given, "data": source, "images": image_root and Path(image_root)}, inputs)
-        words = [word for name, value in settings.items() for word in (flag(name), value)]
-        info = RunInfo(
-            kind="evaluated",
-            title=title or as_text(path.name),
-            created=environment.now(),
-            command=shlex.join(
-                ["cifar-report", "evaluate", public_path(path), *words, *([] if images else ["--no-images"])]
-            ),
-            classes=matched.classes,
-            settings={"file": public_path(path), **settings},
-            data=summary,
-            versions=environment.versions(),
-            hardware=environment.hardware(),
-            seconds=stopwatch.seconds,
-            positive=positive if len(matched.classes) == 2 else None,
-            notes=matched.notes,
+    rules, threshold, stopwatch = parse_rules(options.require), parse_threshold(options.threshold), Stopwatch()
+    if threshold is not None and threshold.statistic:
+        raise InputError(
+            "A cut that is chosen on the very items that it is scored on flatters them. "
+            f"Choose it on other items, and pass the number, as in {option('threshold', 0.3)}."
         )
-        finished = Run(folder.path, info, test, statistics, images=thumbnails)
+    if options.data is not None and options.image_root is not None:
+        raise InputError(
+            f"{option('data')} and {option('image_root')} both say where the images are. Pass one of them."
+        )
+    options = _with_paths(options)
+    inputs = [value for value in (options.file, options.truth, options.classes) if isinstance(value, Path)]
+    with (
+        progress.verbosity(options.verbose),
+        claim_folder(options.out, name="evaluate", overwrite=options.overwrite, inputs=inputs) as folder,
+    ):
+        finished = _read(options, threshold, folder.path)
+        check_rules(rules, finished.classes, finished.info.positive, has_scores=finished.test.probabilities is not None)
+        stopwatch.lap("reading")
+        finished.info.seconds = stopwatch.seconds
         publish(finished, folder)
     return enforce(rules, finished)
 
 
-def _settings(given: dict[str, Any], inputs: list[Path]) -> dict[str, str]:
-    def shown(value: Any) -> str:
-        if isinstance(value, str | os.PathLike):
-            is_path = not isinstance(value, str) or Path(value) in inputs
-            return public_path(Path(value)) if is_path else str(value)
-        return ",".join(value) if isinstance(value, list | tuple) and all(isinstance(v, str) for v in value) else "…"
+def _with_paths(options: EvaluateOptions) -> EvaluateOptions:
+    """The options with Paths for those that name files. Other text is a column, or a list of classes."""
+    paths: dict[str, Any] = {}
+    for name in ("file", "image_root", "truth", "classes"):
+        value = getattr(options, name)
+        is_path = isinstance(value, str) and (name in ("file", "image_root") or is_file(value))
+        if is_path or isinstance(value, os.PathLike):
+            paths[name] = Path(value)
+    return replace(options, data=None if options.data is None else resolve_source(options.data), **paths)
 
-    return {name: shown(value) for name, value in given.items() if value is not None}
+
+def _read(options: EvaluateOptions, threshold: ThresholdRequest | None, path: Path) -> Run:
+    dataset = None if options.data is None else load_data(options.data, encoding=options.encoding)
+    given: Any = options  # `_with_paths` has narrowed their types
+    table = read_predictions(
+        given.file,
+        truth=given.truth,
+        predicted=options.predicted,
+        scores=options.scores,
+        classes=given.classes if dataset is None or options.classes is not None else dataset.classes,
+        positive=None if options.positive is None else str(options.positive),
+        encoding=options.encoding,
+        with_paths=options.image_root is not None,
+    )
+    positive, about_positive = choose_positive(table.classes, options.positive, threshold)
+    run = Run(path, _info(options, table, positive), table.items, table.answers, resamples=table.resamples)
+    if threshold is not None:
+        _apply_threshold(run, threshold)
+    if dataset is not None:
+        attach_data(run, table, dataset, images=options.images)
+    elif options.image_root is not None and options.images:
+        attach_photos(run, table, Path(options.image_root))
+    groups = given_groups(run.items, options.group)
+    run.items = with_groups(run.items, groups.names)
+    run.info.settings.group = groups.source
+    run.info.data.grouping = None if groups.names is None else "given"
+    for column in options.by:
+        slice_rows(run.items, column)  # refuses a wrong one before anything is written
+    for notice in (*table.notices, *groups.notices, *about_positive):
+        notice.show()
+        run.info.notes.append(notice.text)
+    identity = msgspec.json.encode([run.classes, run.test.ids.tolist()]) + run.test.actual.tobytes()
+    run.info.data.fingerprint = hashlib.sha256(identity).hexdigest()
+    return run
 
 
-def _photos(root: Path, found: Found, matched: Matched, test: Predictions, summary: DataSummary) -> Images:
-    names = image_paths(found, matched)
-    images = keep_thumbnails(test, len(matched.classes), lambda rows: read_thumbnails([root / n for n in names[rows]]))
-    # A file that could not be read comes back black, so only those need a second look.
-    black = np.flatnonzero(~images.test.any(axis=(1, 2, 3)))
-    problems = read_images([root / name for name in names[images.test_rows[black]]], 1).problems
-    summary.broken = [(test.ids[images.test_rows[black[index]]], problem) for index, problem in problems.items()]
-    if len(problems) == len(images.test):
-        raise InputError(f"No image can be read under {root}; {': '.join(summary.broken[0])}. Check --images.")
-    if problems:
-        progress.warn(f"{len(problems):,} images cannot be shown; {': '.join(summary.broken[0])}")
-    lost = black[list(problems)]
-    return Images(np.delete(images.test_rows, lost), np.delete(images.test, lost, axis=0))
+def _apply_threshold(run: Run, request: ThresholdRequest) -> None:
+    if run.test.probabilities is None:
+        raise InputError(f"{option('threshold')} needs scores, and there are only labels. Add a score column.")
+    positive = run.info.positive_column
+    run.test = at_threshold(run.test, positive, request.number)
+    run.resamples = {name: at_threshold(fold, positive, request.number) for name, fold in run.resamples.items()}
+    run.info.threshold = Threshold(request.number)
+    run.info.settings.threshold = str(request)
+
+
+def _info(options: EvaluateOptions, table: PredictionTable, positive: str | None) -> RunInfo:
+    name = public_path(options.file.absolute()) if isinstance(options.file, Path) else "Your predictions"
+    counts = np.bincount(table.answers.actual, minlength=len(table.classes)).tolist()
+    settings = Settings(
+        file=_as_text(options.file),
+        truth=_as_text(options.truth),
+        predicted=options.predicted,
+        scores=options.scores,
+        classes=_as_text(options.classes),
+        data=_as_text(options.data),
+        images=_as_text(options.image_root),
+        encoding=options.encoding,
+        by=list(options.by) or None,
+        positive=_as_text(options.positive),
+    )
+    return RunInfo(
+        kind="evaluated",
+        title=options.title or name,
+        created=environment.now(),
+        command=repeat_command("evaluate", options),
+        classes=table.classes,
+        settings=settings,
+        data=DataSummary(name, "Predictions made elsewhere.", "", {"test": counts}),
+        versions=environment.versions(),
+        hardware=environment.hardware(),
+        seconds={},
+        positive=positive,
+    )
+
+
+def _as_text(value: object) -> str | None:
+    if value is None:
+        return None
+    public = shown(value)
+    return "…" if public is ... else ",".join(public) if isinstance(public, list) else str(public)

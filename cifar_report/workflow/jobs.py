@@ -1,166 +1,195 @@
-"""A training job: options resolved against the data, then trained. `run` and `sweep` are both made of these."""
+"""A training job: the options resolved against the data. `run` and `sweep` are both made of these."""
 
-import threading
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, is_dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
+import pandas as pd
 
-from cifar_report import metrics
-from cifar_report.analysis.selection import keep_thumbnails, sample_rows
+from cifar_report.analysis.slices import slice_rows
+from cifar_report.analysis.thresholds import ThresholdRequest, choose_positive, parse_threshold
 from cifar_report.datasets.dataset import Dataset
-from cifar_report.datasets.images import THUMBNAIL_SIZE, fit_images
-from cifar_report.datasets.splits import prepare
-from cifar_report.datasets.transforms import to_grayscale
+from cifar_report.datasets.splits import SplitPlan
 from cifar_report.errors import InputError
+from cifar_report.keywords import option
 from cifar_report.networks.pretrained import hub
-from cifar_report.progress import Stopwatch
+from cifar_report.progress import Notice
+from cifar_report.recipe.builtin import DEFAULT, get_recipe
 from cifar_report.recipe.schema import Augmentation, Pretrained, Recipe
-from cifar_report.runs import DataSummary, Run, RunInfo, environment
-from cifar_report.runs.checkpoint import Snapshot
+from cifar_report.runs.schema import DataSummary, Settings
 from cifar_report.training import schedule
-from cifar_report.training.augmentation import augment
 from cifar_report.workflow.options import RunOptions
+from cifar_report.workflow.preparing import DataPreparer, SplitRequest
+from cifar_report.workflow.repeating import repeat_command
 
-_ONE_AT_A_TIME = threading.Lock()  # Keras keeps its seed and precision for the whole process
+_VALIDATION_FOR_STOPPING = 0.1
+_VALIDATION_FOR_A_RULE = 0.2  # the more items a threshold is chosen on, the less margin it needs
 
 
 @dataclass
 class Job:
     options: RunOptions
     recipe: Recipe  # as it will be trained on this data
-    dataset: Dataset
+    settings: Settings
+    items: pd.DataFrame  # all of the data's, with their splits, folds and groups
+    dataset: Dataset  # just the items that the plan uses, at the training size
+    plan: SplitPlan  # in rows of `dataset`
+    summary: DataSummary
+    positive: str | None
+    threshold: ThresholdRequest | None
     command: str
+    notices: list[Notice]
+    precision: str | None = None  # None: the best that the training machine has
 
-    @cached_property
-    def fingerprint(self) -> str:
-        return self.dataset.fingerprint()
-
-    @cached_property
-    def settings(self) -> dict[str, Any]:
-        """Everything but the data that decides the predictions, as it reads back from JSON."""
-        options, network = self.options, self.recipe.network
-        settings = {
-            "recipe": self.recipe.name,
-            "grayscale": bool(options.grayscale),
-            "seed": options.seed or 0,
-            "image_size": self.dataset.train.images.shape[1],
-            "train_size": options.train_size,
-            "test_size": options.test_size,
-            **{name: value for name, value in vars(self.recipe).items() if name not in ("name", "description")},
-            "augmentation": {k: v for k, v in vars(self.recipe.augmentation).items() if v != getattr(Augmentation, k)},
-            "network": {type(network).__name__: network} if is_dataclass(network) else "a Keras model of your own",
-        }
-        if isinstance(network, Pretrained):
-            settings["weights_sha256"] = hub.checksum(hub.weights_file(network.backbone, options.weights))
-        return msgspec.json.decode(msgspec.json.encode(settings, enc_hook=lambda number: number.item()))
+    @property
+    def title(self) -> str:
+        return self.options.title or f"{self.dataset.name} in {colour_of(self.options)}: {self.recipe.name}"
 
 
-def plan_job(options: RunOptions, whole: Dataset, prepared: dict[Any, Dataset] | None = None) -> Job:
-    """Jobs that are planned with the same `prepared` share their splits in memory."""
-    recipe, prepared = options.chosen_recipe(), {} if prepared is None else prepared
-    if whole.validation is not None and options.validation is not None:
-        raise InputError("This data has a validation split of its own. Leave out --validation.")
-    # A recipe that trains on everything gives up a tenth when the user asks for early stopping.
-    share = recipe.validation or (0.1 if options.patience is not None else 0)
-    if recipe.max_validation_images:
-        share = min(share, recipe.max_validation_images / (options.train_size or len(whole.train)))
-    share = share if options.validation is None else options.validation
-    size = options.image_size or whole.train.images.shape[1]
-    if not isinstance(recipe.network, Pretrained):
-        if options.weights is not None:
-            raise InputError(f"{recipe.name} trains from scratch. Leave out --weights, or choose --recipe dinov2.")
-    elif options.image_size is None:  # it can use all the detail there is
-        size = max(size, min(recipe.network.side, whole.train.natural_size()))
+def colour_of(options: RunOptions) -> str:
+    return "gray" if options.grayscale else "colour"
+
+
+def chosen_recipe(given: Any) -> Recipe:
+    if given is None or isinstance(given, str):
+        return get_recipe(DEFAULT if given is None else given)
+    if isinstance(given, Recipe):
+        return given
+    if not callable(given):
+        raise InputError(f"{option('recipe')} must be a name, a Recipe or a Keras model; got {type(given).__name__}.")
+    own = Recipe("own-model", given, "Your own Keras model.")
+    return replace(own, optimizer=None) if getattr(given, "optimizer", None) else own
+
+
+def plan_job(options: RunOptions, data: DataPreparer, *, needs_validation: bool = False) -> Job:
+    """Jobs that are planned with the same `data` share its groups, and their images in memory."""
+    recipe, whole = chosen_recipe(options.recipe), data.whole
+    threshold = parse_threshold(options.threshold)
+    positive, notices = choose_positive(whole.classes, options.positive, threshold)
+    recipe, size = _with_image_size(recipe, options, whole, notices)
     recipe = schedule.with_augmentation(
         recipe, augment=options.augment is not False, flip=options.flip, data_mirrors=whole.mirrors
     )
-    if (share, size) not in prepared:
-        prepared[share, size] = prepare(whole, share, options.train_size, options.test_size).resized(size)
-    dataset = prepared[share, size]
+    by_rule = threshold is not None and threshold.statistic is not None
+    request = _split_request(options, recipe, size, by_rule=by_rule, needs_validation=needs_validation)
+    prepared = data.prepare(request)
+    if prepared.has_own_validation and options.validation is not None:
+        raise InputError(f"This data has a validation split of its own. Leave out {option('validation')}.")
+    for column in options.by:
+        slice_rows(prepared.items, column)  # refuses a wrong one before the wait
+    trained = prepared.plan.resamples or [prepared.plan.final]
+    validation_count = min(len(fold.validation) for fold in trained)
+    if not validation_count and (by_rule or needs_validation):
+        purpose = "A threshold is chosen" if by_rule else "A sweep picks its winner"
+        raise InputError(f"{purpose} on validation images, and there are none. Raise {option('validation')}.")
     recipe = schedule.with_schedule(
-        replace(recipe, validation=share),
-        len(dataset.train),
+        replace(recipe, validation=request.validation),
+        len(trained[0].train),
         epochs=options.epochs,
         batch_size=options.batch_size,
         patience=options.patience,
-        validating=len(dataset.validation or ()),
+        validation_count=validation_count,
     )
     # An absolute path cannot be shown, and for an official data set its name does as well.
     by_name = whole.benchmark and isinstance(options.data, Path) and options.data.is_absolute()
-    return Job(options, recipe, dataset, (replace(options, data=whole.benchmark) if by_name else options).command())
-
-
-def train_job(
-    job: Job, model_path: Path, stopwatch: Stopwatch, start: Snapshot, save: Callable[[Snapshot], None]
-) -> tuple[Run, Any]:
-    """The run, as yet without a folder or thumbnails; and an example of a pretrained network's features."""
-    from cifar_report.networks.backend import device_name
-    from cifar_report.training.session import Session
-    from cifar_report.training.transfer import TransferSession
-
-    stopwatch.lap("start-up")
-    recipe, dataset, grayscale, seed = (
-        job.recipe,
-        job.dataset,
-        job.settings["grayscale"],
-        job.settings["seed"],
+    repeatable = replace(options, data=whole.benchmark if by_name else options.data, seed=options.seed or 0)
+    return Job(
+        options=options,
+        recipe=recipe,
+        settings=_settings(options, recipe, prepared.dataset, data.grouping.source, threshold),
+        items=prepared.items,
+        dataset=prepared.dataset,
+        plan=prepared.plan,
+        summary=prepared.summary,
+        positive=positive,
+        threshold=threshold,
+        command=repeat_command("run", repeatable),
+        notices=[*prepared.notices, *notices],
     )
-    with _ONE_AT_A_TIME:
-        if isinstance(recipe.network, Pretrained):
-            weights = hub.weights_file(recipe.network.backbone, job.options.weights)
-            session: Session = TransferSession(recipe, dataset, weights, grayscale=grayscale, seed=seed)
-        else:
-            session = Session(recipe, dataset, grayscale=grayscale, seed=seed)
-        if start.history:
-            session.resume_from(start)
-            stopwatch.seconds["training"] = sum(row["seconds"] for row in start.history)
-        session.train(save)
-        stopwatch.lap("training")
-        trained = session.finish(model_path)
-    test, size = trained.test, job.settings["image_size"]
-    statistics = metrics.summarize(test.actual, test.predicted, test.probabilities, dataset.classes)
-    data = DataSummary(
-        dataset.name,
-        dataset.description,
-        job.fingerprint,
-        dataset.counts(),
-        dataset.benchmark,
-        (size, size),
-        dataset.duplicates(),
-        dataset.broken,
-    )
-    stopwatch.lap("scoring")
-    info = RunInfo(
-        kind="trained",
-        title=job.options.title or f"{dataset.name} in {job.options.colour}: {recipe.name}",
-        created=environment.now(),
-        command=job.command,
-        classes=dataset.classes,
-        settings=job.settings,
-        data=data,
-        versions=environment.versions("tensorflow", "keras", "scikit-learn"),
-        hardware={**environment.hardware(device_name()), "training precision": session.precision},
-        seconds=stopwatch.seconds,
-        training=trained.summary,
-    )
-    return Run(Path(), info, test, statistics, trained.validation, trained.history), session.example_features()
 
 
-def add_thumbnails(run: Run, job: Job, features: Any) -> None:
-    if job.options.images is False:
-        return
-    train, how = job.dataset.train, job.recipe.augmentation
-    images = run.images = keep_thumbnails(run.test, len(run.classes), job.dataset.test.thumbnails)
-    first = sample_rows(train.labels)
-    images.train, images.train_labels, images.features = (
-        train.thumbnails(first),
-        train.labels[first],
-        features,
+def _with_image_size(recipe: Recipe, options: RunOptions, whole: Dataset, notices: list[Notice]) -> tuple[Recipe, int]:
+    """A pretrained network sees all the pixels that are asked for, and never fewer than its own number."""
+    network, asked = recipe.network, options.image_size
+    if not isinstance(network, Pretrained):
+        if options.weights is not None:
+            raise InputError(
+                f"{recipe.name} trains from scratch. Leave out {option('weights')}, or choose the recipe dinov2."
+            )
+        return recipe, asked or whole.images.shape[1]
+    if asked is None:
+        natural = whole.natural_size(np.arange(len(whole.items)))
+        return recipe, max(whole.images.shape[1], min(network.side, natural))
+    if asked < network.side:
+        notices.append(Notice(f"Images are reduced to {asked} pixels, then enlarged to the network's {network.side}."))
+        return recipe, asked
+    side = round(asked / network.patch) * network.patch
+    if side != asked:
+        notices.append(Notice(f"{recipe.name} takes multiples of {network.patch} pixels, so it sees {side}."))
+    return replace(recipe, network=replace(network, side=side)), side
+
+
+def _split_request(
+    options: RunOptions, recipe: Recipe, size: int, *, by_rule: bool, needs_validation: bool
+) -> SplitRequest:
+    if options.repeats is not None and options.folds is None:
+        raise InputError(f"{option('repeats')} repeats a cross-validation. Also pass {option('folds', 5)}.")
+    share, most = recipe.validation, recipe.max_validation_images
+    if options.validation is not None:
+        share, most = options.validation, None
+    elif by_rule:
+        share = max(share, _VALIDATION_FOR_A_RULE)
+    elif options.patience is not None or needs_validation:
+        share = share or _VALIDATION_FOR_STOPPING
+    return SplitRequest(
+        validation=share,
+        max_validation=most,
+        train_size=options.train_size,
+        test_size=options.test_size,
+        folds=options.folds,
+        repeats=options.repeats or 1,
+        image_size=size,
+        fit=options.fit,
     )
-    if how != Augmentation():
-        seen = fit_images(train.images[first], min(train.images.shape[1], THUMBNAIL_SIZE))
-        images.augmented = augment(to_grayscale(seen) if job.options.grayscale else seen, seed=0, **asdict(how))
+
+
+def _settings(
+    options: RunOptions, recipe: Recipe, dataset: Dataset, group: str | None, threshold: ThresholdRequest | None
+) -> Settings:
+    network, no_changes = recipe.network, asdict(Augmentation())
+    described = {"kind": "a Keras model of your own"}
+    if is_dataclass(network) and not callable(network):
+        described = {"kind": type(network).__name__, **asdict(network)}
+    settings = Settings(
+        recipe=recipe.name,
+        grayscale=bool(options.grayscale),
+        seed=options.seed or 0,
+        image_size=dataset.images.shape[1],
+        fit=dataset.preprocessing.fit,
+        train_size=options.train_size,
+        test_size=options.test_size,
+        validation=recipe.validation,
+        folds=options.folds,
+        repeats=options.folds and (options.repeats or 1),
+        epochs=recipe.epochs,
+        batch_size=recipe.batch_size,
+        patience=recipe.patience,
+        network=described,
+        optimizer=None if recipe.optimizer is None else asdict(recipe.optimizer),
+        augmentation={name: value for name, value in asdict(recipe.augmentation).items() if value != no_changes[name]},
+        label_smoothing=recipe.label_smoothing,
+        mirror_averaging=recipe.mirror_averaging,
+        shift_averaging=recipe.shift_averaging,
+        image_scales=list(recipe.scales),
+        hard_share=recipe.hard_share,
+        rare_class_boost=recipe.rare_class_boost,
+        group=group,
+        by=list(options.by) or None,
+        positive=None if options.positive is None else str(options.positive),
+        threshold=None if threshold is None else str(threshold),
+    )
+    if isinstance(network, Pretrained):
+        settings.weights_sha256 = hub.checksum(hub.weights_file(network.backbone, options.weights))
+    return msgspec.json.decode(msgspec.json.encode(settings), type=Settings)  # as it will read back, with no tuples

@@ -3,82 +3,95 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cifar_report import progress
+from cifar_report.analysis.thresholds import decide
 from cifar_report.analysis.voting import combine
 from cifar_report.datasets.arrays import as_pixels
-from cifar_report.datasets.images import Decoded, find_images, fit_images, read_images, read_thumbnails
+from cifar_report.datasets.images import THUMBNAIL_SIZE, Decoded, find_images, fit_images, read_images, read_thumbnails
 from cifar_report.errors import InputError
 from cifar_report.labels.classes import positions
 from cifar_report.privacy import public_ids
-from cifar_report.runs import Run, claim_folder
-from cifar_report.runs.folder import PREDICT
+from cifar_report.runs.folder import PREDICT, claim_folder
 from cifar_report.runs.store import save_files
 from cifar_report.tables.writing import table_bytes
 from cifar_report.text import as_text
-from cifar_report.workflow.classifiers import Classifier, Model, PathLike, classifier_of, imagenet
+from cifar_report.workflow.classifiers import Classifier, Model, classifier_of, imagenet
+from cifar_report.workflow.option_fields import takes
+from cifar_report.workflow.options import FileName, PredictOptions
 
 MAX_FILES = 1_000_000
 _FILES_AT_ONCE = 1_000
 
 
-def predict(
-    run: PathLike | Run,
-    images: Any,
-    *,
-    top: int = 3,
-    weights: PathLike | None = None,
-    out: PathLike | None = None,
-    overwrite: bool = False,
-    title: str | None = None,
-    show_images: bool = True,
-    verbose: bool = True,
-) -> pd.DataFrame:
-    """Classify files, folders or an array of images with a run's model, or with "imagenet".
+@takes(PredictOptions)
+def predict(options: PredictOptions) -> pd.DataFrame:
+    """Classify images with a run's model. They are read as in its training, and its threshold is used.
 
-    Returns a row for each image: id, predicted, confidence, p_<class> for each class, and `problem`,
-    which says why a file has no result. `out` also gets predictions.csv and predictions.html, which
-    shows the `top` classes of each.
+    Returns
+    -------
+    DataFrame
+        A row for each image: `id`, `predicted`, `confidence`, `p_<class>` for each class, and `problem`, which
+        says why a file has no result.
+
+    Examples
+    --------
+    >>> import cifar_report
+    >>> run = cifar_report.run("digits", recipe="mlp", epochs=1, image_size=8, verbose=False)
+    >>> images = cifar_report.load_data("digits").test.images[:5]
+    >>> cifar_report.predict(run, images).columns[:4].tolist()
+    ['id', 'predicted', 'confidence', 'p_0']
     """
-    if top < 1:
-        raise InputError(f"--top must be at least 1; got {top}.")
-    with progress.verbosity(verbose):
-        classifier = imagenet(weights) if run == "imagenet" and not Path(run).exists() else classifier_of(run)
-        if isinstance(images, np.ndarray) and images.dtype.kind not in "UO":
-            one_photo = images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3))
-            source: Any = as_pixels(images[None] if one_photo else images, "images")
-            ids = [str(index) for index in range(len(source))]
-        else:
-            source = np.array(_list_files([images] if isinstance(images, str | os.PathLike) else images), object)
-            ids = [as_text(path) for path in source]
-        claim = nullcontext() if out is None else claim_folder(out, name="predict", overwrite=overwrite, layout=PREDICT)
-        with claim as folder:
+    run = options.run
+    with progress.verbosity(options.verbose):
+        is_imagenet = run == "imagenet" and not Path("imagenet").exists()
+        classifier = imagenet(options.weights) if is_imagenet else classifier_of(run)
+        source, ids = _source(options.images)
+        if options.out is None:
+            return _classify(classifier, source, ids)
+        with claim_folder(options.out, name="predict", overwrite=options.overwrite, kind=PREDICT) as folder:
             table = _classify(classifier, source, ids)
-            if folder is not None:
-                from cifar_report.report.predict_page import render_predicted
-
-                def thumbnails(rows: Any) -> Any:
-                    return (
-                        read_thumbnails(source[rows])
-                        if source.ndim == 1
-                        else fit_images(source[rows], min(128, source.shape[1]))
-                    )
-
-                shown = table.assign(id=public_ids(ids))
-                page = render_predicted(
-                    shown,
-                    top_classes(table, top),
-                    title or classifier.title,
-                    thumbnails if show_images else None,
-                )
-                save_files({"predictions.csv": table_bytes(table), "predictions.html": page}, {}, folder)
+            save_files(_files(table, classifier, source, options), {}, folder)
     return table
+
+
+def classes_to_show(run: object, top: int | None) -> int:
+    return top or (5 if run == "imagenet" else 3)
+
+
+def _source(images: Any) -> tuple[NDArray[Any], list[str]]:
+    """Pixels or paths, and an id for each."""
+    if isinstance(images, np.ndarray) and images.dtype.kind not in "UO":
+        is_one_image = images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3))
+        pixels = as_pixels(images[None] if is_one_image else images, "images")
+        return pixels, [str(index) for index in range(len(pixels))]
+    paths = _list_files([images] if isinstance(images, str | os.PathLike) else images)
+    return np.array(paths, object), [as_text(path) for path in paths]
+
+
+def _files(
+    table: pd.DataFrame, classifier: Classifier, source: NDArray[Any], options: PredictOptions
+) -> dict[str, bytes]:
+    from cifar_report.report.predict_page import render_predicted
+
+    preprocessing = classifier.models[0].preprocessing
+
+    def thumbnails(rows: Any) -> Any:
+        if source.ndim == 1:
+            return read_thumbnails(source[rows], preprocessing)
+        return fit_images(source[rows], min(THUMBNAIL_SIZE, source.shape[1]), preprocessing.fit)
+
+    public = table.assign(id=public_ids(table["id"].tolist()))
+    top = top_classes(table, classes_to_show(options.run, options.top))
+    title = options.title or classifier.title
+    page = render_predicted(public, top, title, thumbnails if options.show_images else None, preprocessing.fit)
+    return {"predictions.csv": table_bytes(public), "predictions.html": page}
 
 
 def top_classes(table: pd.DataFrame, top: int) -> list[list[tuple[str, float]]]:
@@ -92,7 +105,7 @@ def top_classes(table: pd.DataFrame, top: int) -> list[list[tuple[str, float]]]:
     ]
 
 
-def _list_files(names: Sequence[PathLike]) -> list[str]:
+def _list_files(names: Sequence[FileName]) -> list[str]:
     files = []
     for name in names:
         path = Path(name)
@@ -109,8 +122,9 @@ def _classify(classifier: Classifier, source: Any, ids: list[str]) -> pd.DataFra
     for model in classifier.models:
         scores, problems = _score(model, source)
         scores = scores[:, positions(classifier.classes, model.classes)]
-        members.append((scores.argmax(axis=1), scores))
-    predicted, probabilities = combine(members, classifier.method)
+        members.append((decide(scores, classifier.positive, model.threshold), scores))
+    cut = None if classifier.threshold is None else (classifier.positive, classifier.threshold)
+    predicted, probabilities = combine(members, classifier.method, cut)
     predicted[list(problems)], probabilities[list(problems)] = -1, np.nan
     table = pd.DataFrame(
         {
@@ -120,7 +134,7 @@ def _classify(classifier: Classifier, source: Any, ids: list[str]) -> pd.DataFra
         }
     )
     by_class = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classifier.classes])
-    return pd.concat([table, by_class, pd.Series(problems, table.index, "str", "problem")], axis=1)
+    return pd.concat([table, by_class, pd.Series(problems, table.index, name="problem", dtype=object)], axis=1)
 
 
 def _score(model: Model, source: Any) -> tuple[Any, dict[int, str]]:
@@ -128,12 +142,10 @@ def _score(model: Model, source: Any) -> tuple[Any, dict[int, str]]:
 
     def read(start: int) -> Decoded:
         part = source[start : start + _FILES_AT_ONCE]
+        if part.ndim > 1:
+            return Decoded.empty(0, model.size)._replace(images=fit_images(part, model.size, model.preprocessing.fit))
         with progress.verbosity(False):
-            return (
-                read_images(part, model.size)
-                if part.ndim == 1
-                else Decoded(fit_images(part, model.size), np.zeros(0, int), {})
-            )
+            return read_images(part, model.size, model.preprocessing)
 
     scores = np.zeros((len(source), len(model.classes)), np.float32)
     problems: dict[int, str] = {}
@@ -141,6 +153,7 @@ def _score(model: Model, source: Any) -> tuple[Any, dict[int, str]]:
         coming = reader.submit(read, 0)
         if len(source) == 1 and coming.result().problems:  # nothing to load TensorFlow for
             return scores, coming.result().problems
+        from cifar_report.networks.backend import explaining_memory
         from cifar_report.training.saved_model import batched
 
         loaded = model.load()
@@ -149,7 +162,8 @@ def _score(model: Model, source: Any) -> tuple[Any, dict[int, str]]:
         call = batched(loaded)
         for start in range(0, len(source), _FILES_AT_ONCE):
             decoded, coming = coming.result(), reader.submit(read, start + _FILES_AT_ONCE)
-            scores[start : start + _FILES_AT_ONCE] = call(decoded.images)
+            with explaining_memory():
+                scores[start : start + _FILES_AT_ONCE] = call(decoded.images)
             problems.update({start + index: problem for index, problem in decoded.problems.items()})
             bar.update(len(decoded.images))
     return scores, problems

@@ -1,38 +1,55 @@
-"""The last steps of every kind of run: save it, then write its report."""
+"""`cifar-report report`, and the last steps of every kind of run: score it, save it, and write its report."""
 
-import os
-import shlex
-
+from cifar_report import progress
+from cifar_report.analysis.statistics import score_run
 from cifar_report.errors import RunError
-from cifar_report.runs import Run, RunFolder, load_run, save_report, save_run
-from cifar_report.runs.folder import lock_folder
+from cifar_report.runs.folder import OutputFolder, lock_folder
+from cifar_report.runs.run import Run
+from cifar_report.runs.store import load_run, save_report, save_run
+from cifar_report.shell import command_line, path_argument
+from cifar_report.workflow.option_fields import takes
+from cifar_report.workflow.options import ReportOptions
 
 
-def publish(run: Run, folder: RunFolder) -> None:
+@takes(ReportOptions)
+def write_report(options: ReportOptions) -> Run:
+    """Write a run's report and figures again, from its folder alone.
+
+    `images=False` also takes the thumbnails, and the figures that show them, out of the folder.
+
+    Returns
+    -------
+    Run
+
+    Examples
+    --------
+    >>> import cifar_report
+    >>> run = cifar_report.evaluate(["cat", "cat"], truth=["cat", "dog"], verbose=False)
+    >>> cifar_report.write_report(run, title="For the review").info.title
+    'For the review'
+    """
+    run = load_run(options.run.path if isinstance(options.run, Run) else options.run, images=options.images)
+    run.info.title = options.title or run.info.title
+    with progress.verbosity(options.verbose), lock_folder(run.path) as folder:
+        add_report(run, folder)
+    return run
+
+
+def publish(run: Run, folder: OutputFolder) -> None:
+    run.metrics = score_run(run)
     save_run(run, folder)
-    folder.checkpoint.unlink(missing_ok=True)
     add_report(run, folder)
 
 
-def add_report(run: Run, folder: RunFolder) -> None:
+def add_report(run: Run, folder: OutputFolder) -> None:
     try:
         from cifar_report.report.run_page import render_report
 
         save_report(run, render_report(run), folder)
+    except RunError:
+        raise
     except Exception as error:
         raise RunError(
             f"The run is saved in {run.path}, but its report failed ({type(error).__name__}: {error}). "
-            f"Try again with: cifar-report report {shlex.quote(str(run.path))}"
+            f"Try again with: {command_line(['report', path_argument(run.path)])}"
         ) from error
-
-
-def write_report(run: str | os.PathLike[str] | Run, *, title: str | None = None, images: bool = True) -> Run:
-    """Write a run's report and figures again, from its folder alone.
-
-    `images=False` also takes the thumbnails, and the figures that show them, out of the folder.
-    """
-    loaded = load_run(run.path if isinstance(run, Run) else run)
-    loaded.info.title, loaded.images = title or loaded.info.title, loaded.images if images else None
-    with lock_folder(loaded.path) as folder:
-        add_report(loaded, folder)
-    return loaded

@@ -6,7 +6,7 @@ import pytest
 
 from cifar_report import metrics
 from cifar_report.analysis.findings import find
-from cifar_report.runs import Predictions
+from cifar_report.predictions.record import Predictions
 from tests.made_up import calibrated
 
 

@@ -61,11 +61,12 @@ def test_requirements(cli):
 
 
 def test_data_attaches_images_only_if_the_labels_line_up(cli):
-    test = cifar_report.load_data("digits").test
+    data = cifar_report.load_data("digits")
+    test, originals = data.test, data.originals[data.hold_out.test]
     np.save("scores.npy", np.eye(10)[test.labels] * 5 - 1)
     np.save("truth.npy", test.labels)
     run = cifar_report.evaluate("scores.npy", truth="truth.npy", data="digits")
-    assert list(run.test.ids) == list(test.ids) and np.array_equal(run.images.test, test.originals.repeat(3, axis=3))
+    assert list(run.test.ids) == list(test.ids) and np.array_equal(run.images.test, originals.repeat(3, axis=3))
     np.save("truth.npy", test.labels[::-1])
     cli("evaluate", "scores.npy", "--truth", "truth.npy", "--data", "digits").refused("labels differ")
 

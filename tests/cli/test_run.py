@@ -20,7 +20,7 @@ def test_the_main_job(digits_outcome, digits_run):
     assert "balanced" in first and "--recipe medium-article" in first
     assert all(line.startswith(("Data: Handwritten digits", "Epoch")) for line in rest)
     assert "Sensitivity" in outcome.out and outcome.out.endswith(f"{Path('reports', folder.name, 'report.html')}\n")
-    assert digits_run.accuracy > 0.95 and "flip" not in digits_run.info.settings["augmentation"]
+    assert digits_run.accuracy > 0.95 and "flip" not in digits_run.info.settings.augmentation
     on_disk = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
     assert on_disk == digits_run.info.files
     assert {"history.csv", "model.keras", "predictions.csv", "figures/confusion.svg"} < set(on_disk)

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
 from cifar_report import InputError, load_data
-from cifar_report.datasets.dataset import Split
 from cifar_report.datasets.images import read_images
-from cifar_report.datasets.splits import hold_out, prepare, split_off_test, subset
+from cifar_report.datasets.preprocessing import Preprocessing
 from tests.made_up import SHAPES, class_folders, shapes
+
+
+def counts(data):
+    return {name: np.bincount(data.labels[rows], minlength=3).tolist() for name, rows in data.hold_out.splits.items()}
 
 
 def test_class_folders_are_split_by_class_and_clutter_is_ignored(capsys):
@@ -23,7 +24,7 @@ def test_class_folders_are_split_by_class_and_clutter_is_ignored(capsys):
         Path("photos", clutter).write_bytes(b"clutter")
     Path("photos/ring/cut.JPG").write_bytes(b"\xff\xd8\xff")
     data = load_data("photos")
-    assert (data.classes, data.counts()) == (SHAPES, {"train": [8] * 3, "test": [2] * 3})
+    assert (data.classes, counts(data)) == (SHAPES, {"train": [8] * 3, "test": [2] * 3})
     assert [name for name, _ in data.broken] == ["ring/cut.JPG"]
     assert "ring/cut.JPG" in capsys.readouterr().err
 
@@ -33,7 +34,7 @@ def test_given_splits_match_classes_by_name():
         class_folders(Path("photos", split), 9, seed=seed)
     shutil.rmtree("photos/test/disc")
     data = load_data("photos")
-    assert data.counts() == {"train": [3, 3, 3], "validation": [3, 3, 3], "test": [0, 3, 3]}
+    assert counts(data) == {"train": [3, 3, 3], "validation": [3, 3, 3], "test": [0, 3, 3]}
     Path("photos/test/ring").rename("photos/test/hoop")
     with pytest.raises(InputError, match="'hoop'"):
         load_data("photos")
@@ -66,7 +67,7 @@ def test_manifests(header, row):
         Path(f"{name}.txt").write_text(name + "\n")
     Path("list.csv").write_text(header + "\n".join(row.format(path=p, label=p.parent.name) for p in paths))
     data, expected = load_data("list.csv"), load_data("photos")
-    assert data.classes == SHAPES and sorted(data.test.digests) == sorted(expected.test.digests)
+    assert data.classes == SHAPES and sorted(map(bytes, data.test.images)) == sorted(map(bytes, expected.test.images))
 
 
 def test_a_folder_of_manifests_with_absolute_paths_names_no_user():
@@ -84,7 +85,6 @@ def test_npz_in_each_usual_form(form):
     np.savez("set.npz", x_train=form(x), y_train=y[:, None], x_test=form(x[:3]), y_test=np.eye(3)[y[:3]])
     data = load_data("set.npz")
     assert np.array_equal(data.train.images, x) and data.test.labels.tolist() == [0, 1, 2]
-    assert data.duplicates() == [("0", "0"), ("1", "1"), ("2", "2")]
 
 
 @pytest.mark.parametrize(
@@ -103,29 +103,8 @@ def test_bad_npz(change, message):
         load_data("set.npz")
 
 
-@given(st.lists(st.tuples(st.integers(0, 25), st.integers(0, 2)), min_size=4, max_size=60), st.floats(0.05, 0.5))
-def test_identical_images_never_land_on_both_sides(items, share):
-    shades, labels = np.transpose(items)
-    rest, held = hold_out(
-        Split.numbered(
-            np.ones((len(items), 32, 32, 3), np.uint8) * shades.astype(np.uint8)[:, None, None, None], labels
-        ),
-        share,
-    )
-    assert len(rest) + len(held or ()) == len(items)
-    assert held is None or set(held.digests).isdisjoint(rest.digests)
-
-
-def test_splits_and_subsets_are_stratified_and_nested():
-    data = load_data(shapes(500, shares=[0.6, 0.3, 0.1]))
-    counts = np.bincount(data.train.labels)
-    tenth, fifth = (prepare(data, share, None, None).validation for share in (0.1, 0.2))
-    assert np.abs(np.bincount(tenth.labels) - counts / 10).max() <= 0.5 and set(tenth.ids) < set(fifth.ids)
-    assert np.abs(np.bincount(subset(data.train, 100, "").labels) - counts / 4).max() < 1.5
-
-
 def read_one(path, size=32):
-    decoded = read_images([path], size)
+    decoded = read_images([path], size, Preprocessing())
     assert decoded.problems == {}
     return decoded.images[0].astype(int)
 
@@ -180,13 +159,4 @@ def test_an_image_past_the_limit_is_refused_from_its_header(side):
     content[16:24] = struct.pack(">II", side, side)
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     Path("huge.png").write_bytes(content)
-    assert "megapixels" in read_images(["huge.png"], 32).problems[0]
-
-
-def test_a_split_made_in_place_is_the_same_split():
-    images, labels = shapes(400)
-    copied = split_off_test(Split.numbered(images, labels))
-    in_place = split_off_test(Split.numbered(images.copy(), labels), in_place=True)
-    for expected, got in zip(copied, in_place, strict=True):
-        assert np.array_equal(got.images, images[got.ids.astype(int)])
-        assert np.array_equal(got.ids, expected.ids) and np.array_equal(got.digests, expected.digests)
+    assert "megapixels" in read_images(["huge.png"], 32, Preprocessing()).problems[0]

@@ -36,7 +36,7 @@ def test_a_pretrained_run_is_an_ordinary_run(cli):
     options = ("--recipe", "dinov2", "--grayscale", "--weights", weights("dinov2").parent)
     assert cli("run", "--data", "photos", *options, "--out", "run").status == 0
     run = cifar_report.load_run("run")
-    assert run.accuracy > 0.85 and run.info.settings["image_size"] == 154
+    assert run.accuracy > 0.85 and run.info.settings.image_size == 154
     assert "One image’s features" in run.report_path.read_text()
     again = cifar_report.predict(run, [Path("photos", name) for name in run.test.ids])
     np.testing.assert_allclose(again.filter(like="p_"), run.test.probabilities, atol=1e-4)

@@ -50,7 +50,7 @@ class TestNothingIsLost:
         evaluated("run")
         Path("run/model.keras.txt").write_text("my notes")
         before = contents("run")
-        with pytest.raises(InputError, match="--overwrite"):
+        with pytest.raises(InputError, match="overwrite=True"):
             evaluated("run", predictions_table(50))
         assert contents("run") == before
         assert (

@@ -5,6 +5,7 @@ import pytest
 
 import cifar_report
 from cifar_report import Optimizer, Recipe, Stack, augment, build_model, get_recipe, to_grayscale
+from cifar_report.analysis.chance import no_better_than_chance
 from cifar_report.networks.backend import keras
 from cifar_report.networks.build import stock_network
 from cifar_report.recipe.builtin import RECIPES
@@ -104,7 +105,7 @@ def test_the_saved_model_averages_mirrored_and_moved_views():
     assert np.argwhere(plain).tolist() == [[10, 5]]
 
 
-def test_the_temperature_undoes_timidity():
+def test_the_temperature_undoes_under_confidence():
     truth, probabilities = calibrated(5000, 5, skill=1.5)
     assert Calibration(np.zeros(5)).fitted(np.log(probabilities) * 0.4, truth).temperature == pytest.approx(
         0.4, rel=0.05
@@ -149,12 +150,12 @@ class TestTraining:
         assert training.stopped_epoch == training.best_epoch + 3 == len(run.history) < 40
         loss = cifar_report.metrics.log_loss(held.actual, held.probabilities)
         assert loss == pytest.approx(run.history["val_loss"].min(), rel=0.01)
-        assert run.no_better_than_chance
+        assert no_better_than_chance(run)
 
     def test_an_epoch_on_smaller_images_is_never_the_one_kept(self):
         losses = [(0.5, 0.1), (0.5, 0.2), (1, 0.9), (1, 0.7), (1, 0.7), (1, 0.8)]
         history = [{"epoch": e, "image_scale": scale, "val_loss": loss} for e, (scale, loss) in enumerate(losses, 1)]
-        assert [replace(TrainingState.start(1), history=history[:e]).lowest_epoch for e in (2, 3, 6)] == [1, 3, 4]
+        assert [replace(TrainingState.start(1), history=history[:e]).best_epoch for e in (2, 3, 6)] == [1, 3, 4]
 
     def test_the_seed_decides_and_the_test_set_does_not(self):
         train, test = shapes(60), shapes(12, seed=1)

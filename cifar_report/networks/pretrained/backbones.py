@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from cifar_report.errors import InputError
+from cifar_report.keywords import option
 from cifar_report.networks.backend import keras, precision
 from cifar_report.networks.pretrained import hub
 from cifar_report.networks.pretrained.dinov2 import dinov2
@@ -24,8 +25,10 @@ def build_backbone(network: Pretrained, weights_file: Path, shape: tuple[int, ..
         try:
             features = {"inception": inception, "dinov2": dinov2}[network.backbone](x, weights)
         except (KeyError, ValueError) as error:
-            repository = hub.REPOSITORIES[network.backbone]
-            raise InputError(f"{weights_file} does not hold the weights of {repository}. Check --weights.") from error
+            repository = hub.REPOSITORIES[network.backbone].name
+            raise InputError(
+                f"{weights_file} does not hold the weights of {repository}. Check {option('weights')}."
+            ) from error
         return keras.Model(inputs, keras.ops.cast(features, "float32"), name=network.backbone, trainable=False)
 
 

@@ -2,18 +2,32 @@
 
 import hashlib
 import json
+import os
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from cifar_report import progress
 from cifar_report.errors import InputError, RunError
+from cifar_report.keywords import option
 
-REPOSITORIES = {"inception": "timm/inception_v3.tv_in1k", "dinov2": "facebook/dinov2-small"}
+
+class Repository(NamedTuple):
+    name: str
+    revision: str  # so that a change on the hub never changes a result
+    licence: str
+
+
+REPOSITORIES = {
+    "inception": Repository("timm/inception_v3.tv_in1k", "393d84cc85c467d8fbc0dc81a65c04e87a32572c", "Apache-2.0"),
+    "dinov2": Repository("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "Apache-2.0"),
+}
 _WEIGHTS = "model.safetensors"  # plain arrays: unlike PyTorch's own files, it can hold no code
-_IMAGENET_NAMES = "microsoft/resnet-50"  # timm's repository does not list the classes
+# timm's repository does not list the classes.
+_IMAGENET_NAMES = Repository("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", "Apache-2.0")
 
 
-def weights_file(backbone: str, folder: str | Path | None) -> Path:
+def weights_file(backbone: str, folder: str | os.PathLike[str] | None) -> Path:
     if not (find_spec("huggingface_hub") and find_spec("safetensors")):
         raise InputError(
             "Pretrained networks need the transfer extra. In the project's folder, run: pip install '.[transfer]'"
@@ -22,7 +36,9 @@ def weights_file(backbone: str, folder: str | Path | None) -> Path:
         return _download(REPOSITORIES[backbone], _WEIGHTS)
     path = Path(folder) if Path(folder).is_file() else Path(folder, _WEIGHTS)
     if not path.is_file():
-        raise InputError(f"There is no {path}. Give --weights a folder with that file of {REPOSITORIES[backbone]}.")
+        raise InputError(
+            f"There is no {path}. Give {option('weights')} a folder with that file of {REPOSITORIES[backbone].name}."
+        )
     return path
 
 
@@ -46,16 +62,20 @@ def imagenet_classes() -> list[str]:
     return [name if names.count(name) == 1 else f"{name} ({index})" for index, name in enumerate(names)]
 
 
-def _download(repository: str, file: str) -> Path:
+def _download(repository: Repository, file: str) -> Path:
     import huggingface_hub
 
     huggingface_hub.logging.set_verbosity_error()
-    if isinstance(cached := huggingface_hub.try_to_load_from_cache(repository, file), str):
+    cached = huggingface_hub.try_to_load_from_cache(repository.name, file, revision=repository.revision)
+    if isinstance(cached, str):
         return Path(cached)
+    progress.note(f"Downloading {file} of {repository.name} (licence: {repository.licence}) from huggingface.co")
     try:
-        return Path(huggingface_hub.hf_hub_download(repository, file))
+        return Path(huggingface_hub.hf_hub_download(repository.name, file, revision=repository.revision))
     except Exception as error:  # the library passes on the errors of whichever HTTP client it uses
+        response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+        cause = type(error).__name__ if response is None else f"HTTP {response.status_code}"
         raise RunError(
-            f"Could not download {file} of {repository} from huggingface.co ({type(error).__name__}). "
-            "Try again when online, or name a folder that has the weights with --weights."
+            f"Could not download {file} of {repository.name} from huggingface.co ({cause}). "
+            f"Try again when online, or name a folder that has the weights with {option('weights')}."
         ) from error

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cifar_report import metrics
 from cifar_report.analysis.selection import GRID, sample_rows
+from cifar_report.analysis.statistics import class_table
 from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.report.figures import plots
 from cifar_report.report.figures.curves import confidence_charts
@@ -29,7 +30,7 @@ from cifar_report.report.figures.style import (
     room_for,
     short,
 )
-from cifar_report.runs import Run
+from cifar_report.runs.run import Run
 
 
 def run_charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Axes, str]]:
@@ -39,14 +40,14 @@ def run_charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str,
     yield "confusion", plots.plot_confusion(matrix, heatmap), "Heatmap of actual against predicted classes"
     yield (
         "sensitivity-specificity",
-        _rates(matrix),
+        _rates(run),
         "Sensitivity and specificity of each class, with intervals",
     )
     yield "class-shares", _shares(run), "Each class's share of each split"
     if run.test.probabilities is not None:
         yield from confidence_charts(run, run.test.probabilities)
     if run.history is not None and (training := run.info.training):
-        best = training.best_epoch if run.info.settings.get("patience") is not None else None
+        best = training.best_epoch if run.info.settings.patience is not None and not run.resamples else None
         for metric in ("loss", "accuracy"):
             axes = plots.plot_history(run.history, new_axes(), metric=metric, best_epoch=best)
             yield metric, axes, f"{metric.capitalize()} in each epoch"
@@ -59,8 +60,8 @@ def run_charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str,
     yield from _image_grids(run)
 
 
-def _rates(matrix: metrics.ConfusionMatrix) -> Axes:
-    table = matrix.by_class.join(matrix.intervals()).sort_values("Sensitivity", kind="stable").head(MAX_CHART_ROWS)
+def _rates(run: Run) -> Axes:
+    table = class_table(run).sort_values("Sensitivity", kind="stable").head(MAX_CHART_ROWS)
     axes = class_rows(list(table.index))
     for name, colour, marker, offset in (
         ("Sensitivity", BLUE, "o", -0.13),

@@ -20,15 +20,15 @@ from cifar_report.report.figures.style import (
     percent_ticks,
     short,
 )
-from cifar_report.runs import Run
+from cifar_report.runs.run import Run
 
 CURVE_ITEMS = 50_000
 _CURVE_POINTS = 150
 
 
 def confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes, str]]:
-    actual = run.test.actual
-    curve = metrics.calibration_curve(actual, probabilities)
+    actual, predicted = run.test.actual, run.test.predicted
+    curve = metrics.calibration_curve(actual, probabilities, predicted=predicted)
     axes = _unit_axes("Confidence", "Accuracy")
     axes.plot([0, 1], [0, 1], color=FAINT, linestyle="--", label="Perfect calibration")
     sizes = 14 + 170 * np.sqrt(curve["count"] / curve["count"].sum())
@@ -50,8 +50,8 @@ def confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes,
 
     if len(actual) > CURVE_ITEMS:
         rows = np.sort(np.random.default_rng(0).choice(len(actual), CURVE_ITEMS, replace=False))
-        actual, probabilities = actual[rows], probabilities[rows]
-    curve = metrics.coverage_curve(actual, probabilities)
+        actual, predicted, probabilities = actual[rows], predicted[rows], probabilities[rows]
+    curve = metrics.coverage_curve(actual, probabilities, predicted=predicted)
     axes = _unit_axes("Share of items answered, the surest first", "Accuracy on those")
     curve = _thinned(curve[curve["coverage"] >= min(0.05, curve["coverage"].max())], "coverage", "accuracy")
     draw_line(

@@ -1,0 +1,63 @@
+"""What the terminal and the report both say about a run's threshold, leaks and folds."""
+
+from collections import Counter
+
+from cifar_report.analysis.statistics import TITLES, estimate
+from cifar_report.runs.run import Run
+
+_LEAK_KINDS = {"identical": "an identical image", "same group": "an item of their group", "look-alike": "a look-alike"}
+
+
+def about_threshold(run: Run) -> str | None:
+    if (threshold := run.info.threshold) is None:
+        return None
+    positive = run.metrics["positive"]
+    text = f"An item is called {positive} from a probability of {threshold.value:.4g} up"
+    if threshold.rule is not None:
+        source = "the predictions out of fold" if run.resamples else "the validation items"
+        text += f", chosen on {source} for {threshold.rule}"
+        if run.is_out_of_fold:
+            text += "; each fold was scored at a cut from its own validation items"
+    rates = [f"{name} {_share(estimate(run.metrics, name, positive))}" for name in _shown_rates(threshold.rule)]
+    return f"{text}. It gives {', '.join(rates[:-1])} and {rates[-1]}."
+
+
+def _shown_rates(rule: str | None) -> list[str]:
+    return ["sensitivity", "specificity", *(["precision"] if rule and rule.startswith("precision") else [])]
+
+
+def about_leaks(run: Run) -> str | None:
+    if (clean := run.metrics.get("without_leaks")) is None or run.info.data.leaks is None:
+        return None
+    kinds = Counter(kind for _, kind in run.info.data.leaks.pairs().values())
+    twins = " or ".join(text for kind, text in _LEAK_KINDS.items() if kinds[kind])
+    text = f"{kinds.total():,} of the {run.metrics['n']:,} test items had {twins} in training."
+    if not clean["n"]:
+        return f"{text} None is left to show how the model does on new items."
+    return f"{text} On the other {clean['n']:,}, the accuracy is {_share(clean['statistics']['accuracy'])}."
+
+
+def about_folds(run: Run) -> str | None:
+    if (folds := run.metrics.get("folds")) is None:
+        return None
+    figures = [
+        f"{TITLES[name] if name == 'auc' else name} {mean:.4f} ± {folds['sd'][name]:.4f}"
+        for name, mean in folds["mean"].items()
+        if _is_defined(mean) and _is_defined(folds["sd"][name])
+    ]
+    whose = "" if run.is_out_of_fold else " of the training items"
+    text = f"Mean and standard deviation over {folds['count']} folds{whose}: {', '.join(figures) or 'undefined'}."
+    if run.is_out_of_fold and sum(fold["n"] for fold in folds["each"].values()) > run.metrics["n"]:
+        text += " The other figures count each item once, by its first prediction out of fold."
+    return text
+
+
+def _share(figure: dict[str, float]) -> str:
+    if not _is_defined(figure["value"]):
+        return "NA"
+    limits = f" ({figure['lower']:.1%} to {figure['upper']:.1%})" if _is_defined(figure["lower"]) else ""
+    return f"{figure['value']:.1%}{limits}"
+
+
+def _is_defined(number: float | None) -> bool:
+    return number is not None and number == number
