@@ -10,7 +10,7 @@ demo: $(VENV)/.installed
 	@echo "  $(VENV)/bin/cifar-report run --grayscale"
 
 test: $(VENV)/.installed-dev
-	$(VENV)/bin/pytest
+	$(VENV)/bin/python -X warn_default_encoding -m pytest
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .

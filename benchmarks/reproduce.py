@@ -42,9 +42,9 @@ def measure(name: str, data: str, out: Path) -> str:
             _, status, usage = os.wait4(process.pid, 0)
         if status:
             return f"| {name} | failed; see {log.name} |"
-        timing.write_text(f"{usage.ru_utime + usage.ru_stime:.0f}")
-    overall = json.loads((folder / "metrics.json").read_text())["overall"]
-    training = json.loads((folder / "run.json").read_text())["training"]
+        timing.write_text(f"{usage.ru_utime + usage.ru_stime:.0f}", "utf-8")
+    overall = json.loads((folder / "metrics.json").read_text("utf-8"))["overall"]
+    training = json.loads((folder / "run.json").read_text("utf-8"))["training"]
     published = f"{PUBLISHED[name].accuracy:.2%}" if name in PUBLISHED else "none"
     interval = f"{overall['AccuracyLower']:.1%} to {overall['AccuracyUpper']:.1%}"
     cells = [
@@ -53,7 +53,7 @@ def measure(name: str, data: str, out: Path) -> str:
         f"{overall['Accuracy']:.2%}",
         interval,
         training["stopped_epoch"],
-        f"{timing.read_text()} s",
+        f"{timing.read_text('utf-8')} s",
     ]
     return "| " + " | ".join(map(str, cells)) + " |"
 

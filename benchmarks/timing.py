@@ -65,5 +65,5 @@ if __name__ == "__main__":
     started = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen(sys.argv[2:]).pid, 0)
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    Path(sys.argv[1]).write_text(json.dumps([time.perf_counter() - started, megabytes]))
+    Path(sys.argv[1]).write_text(json.dumps([time.perf_counter() - started, megabytes]), "utf-8")
     sys.exit(os.waitstatus_to_exitcode(status))

@@ -25,7 +25,7 @@ def measure(options: Namespace, folder: Path) -> None:
 
     run = (*CIFAR_REPORT, "run", "--data", options.data, "--json")
     timed(*run, "--grayscale", "--recipe", "medium-article", "--epochs", 2, "--out", folder / "medium")
-    ours = 45_000 * 2 / json.loads((folder / "medium" / "run.json").read_text())["seconds"]["training"]
+    ours = 45_000 * 2 / json.loads((folder / "medium" / "run.json").read_text("utf-8"))["seconds"]["training"]
     ratio = ours / (50_000 / baseline["seconds_per_epoch"])
     print(f"medium-article: {ours:,.0f} images a second, {ratio:.2f}x the baseline; target 1.25x {met(ratio >= 1.25)}")
 
@@ -36,7 +36,8 @@ def measure(options: Namespace, folder: Path) -> None:
         metrics = [json.loads(result.output) for result in results]
         accuracies = [each["overall"]["Accuracy"] for each in metrics]
         unmirrored = [
-            json.loads((out / "run.json").read_text())["training"]["accuracy_without_mirroring"] for out in folders
+            json.loads((out / "run.json").read_text("utf-8"))["training"]["accuracy_without_mirroring"]
+            for out in folders
         ]
         accuracy, seconds = statistics.mean(accuracies), statistics.mean(result.seconds for result in results)
         row(

@@ -1,10 +1,12 @@
 import os
+import random
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -32,6 +34,15 @@ def own_environment(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """Keras draws the starting weights of a model that a test builds from these generators."""
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    if "keras" in sys.modules:
+        sys.modules["keras"].utils.set_random_seed(0)
 
 
 @pytest.fixture(scope="session")
@@ -70,7 +81,8 @@ def cli(capsys, monkeypatch):
 
 
 def in_process_of_its_own(*arguments, command=COMMAND, **options):
-    done = subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True, timeout=200, **options)
+    arguments = [*command, *map(str, arguments)]
+    done = subprocess.run(arguments, capture_output=True, encoding="utf-8", errors="replace", timeout=200, **options)
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 

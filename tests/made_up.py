@@ -27,6 +27,14 @@ def shapes(count, size=32, seed=0, shares=None):
     return images, labels
 
 
+def scenes(count, shots, size=32):
+    """(count, shots, size, size, 3): random textures, each shot several times with other light and noise."""
+    random = np.random.default_rng(0)
+    textures = [cv2.resize(random.uniform(40, 200, (12, 12, 3)), (size, size)) for _ in range(count)]
+    light = random.uniform(0.9, 1.1, (count, shots, 1, 1, 1))
+    return (np.array(textures)[:, None] * light + random.normal(0, 2, (count, shots, size, size, 3))).astype(np.uint8)
+
+
 def class_folders(root, count=30, size=32, seed=0):
     images, labels = shapes(count, size, seed)
     paths = [Path(root, SHAPES[label], f"{index}.png") for index, label in enumerate(labels)]
@@ -51,7 +59,9 @@ def cifar_folder(folder, *, binary, hundred=False):
             batch = {b"data": planes, b"fine_labels" if hundred else b"labels": labels.tolist()}
             (folder / name).write_bytes(pickle.dumps(batch, protocol=2))
     if binary:
-        (folder / ("fine_label_names.txt" if hundred else "batches.meta.txt")).write_text("\n".join(SHAPES) + "\n\n")
+        (folder / ("fine_label_names.txt" if hundred else "batches.meta.txt")).write_text(
+            "\n".join(SHAPES) + "\n\n", "utf-8"
+        )
     else:
         names = {b"fine_label_names" if hundred else b"label_names": [name.encode() for name in SHAPES]}
         (folder / ("meta" if hundred else "batches.meta")).write_bytes(pickle.dumps(names, protocol=2))

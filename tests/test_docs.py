@@ -17,11 +17,11 @@ from tests.made_up import calibrated, class_folders, predictions_table, shapes
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS_MORE = ("dinov2", "inception", "imagenet", "--scheduler")  # weights or a cluster; tested elsewhere
-WITH_EXAMPLES = [file for file in (ROOT / "cifar_report").rglob("*.py") if ">>>" in file.read_text()]
+WITH_EXAMPLES = [file for file in (ROOT / "cifar_report").rglob("*.py") if ">>>" in file.read_text("utf-8")]
 
 
 def blocks(page):
-    return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def users_folder(monkeypatch, no_report):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, users_folder, cli):
-    if re.search(r"report first|first/model", page.read_text()):
+    if re.search(r"report first|first/model", page.read_text("utf-8")):
         cifar_report.run(recipe="mlp", epochs=1, out="first")
     for language, code in blocks(page):
         if language == "python":
@@ -53,16 +53,19 @@ def test_the_examples_run(page, users_folder, cli):
             if program.endswith("cifar-report") and not any(word in line for word in NEEDS_MORE):
                 outcome = cli(*(argument for argument in arguments if argument != "--open"))
                 # On made-up data a gate may well stay shut.
-                assert outcome.status == 0 or (outcome.status == 3 and "--require" in line), (line, outcome.err)
+                assert outcome.status == 0 or (outcome.status == 3 and "--require" in page.read_text("utf-8")), (
+                    line,
+                    outcome.err,
+                )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 

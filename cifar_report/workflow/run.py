@@ -21,6 +21,8 @@ from cifar_report.workflow.preparing import DataPreparer, with_paths
 from cifar_report.workflow.report import publish
 from cifar_report.workflow.requirements import check_rules, enforce, parse_rules
 
+_CLASSES_NAMED = 30
+
 
 @takes(RunOptions)
 def run(options: RunOptions) -> Run:
@@ -83,6 +85,11 @@ def describe_data(job: Job) -> None:
     sizes = ", ".join(f"{len(rows):,} {name}" for name, rows in job.plan.final.splits.items())
     folds = f", in {len(job.plan.resamples)} folds" if job.plan.resamples else ""
     progress.note(f"Data: {job.dataset.name}; {len(job.dataset.classes)} classes; images: {sizes}{folds}")
+    counts = job.items["label"].value_counts(sort=False)
+    named = [f"{name} ({count:,})" for name, count in counts.head(_CLASSES_NAMED).items()]
+    if len(rest := counts.iloc[_CLASSES_NAMED:]):
+        named.append(f"and {len(rest):,} more, of {rest.min():,} to {rest.max():,} images")
+    progress.note(f"Classes: {', '.join(named)}")
     for notice in job.notices:
         notice.show()
 

@@ -1,6 +1,5 @@
 """Real processes, really interrupted."""
 
-import resource
 import signal
 import subprocess
 from pathlib import Path
@@ -11,6 +10,8 @@ import pytest
 import cifar_report
 from tests.conftest import COMMAND, in_process_of_its_own
 from tests.made_up import shapes
+
+pytestmark = pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs POSIX signals")
 
 # cnn-augmented has dropout, normalisation and random shifts; balanced its own optimiser and choice of images.
 
@@ -40,7 +41,7 @@ def arguments(recipe):
 
 def start_until_third_epoch(recipe):
     process = subprocess.Popen(
-        [*COMMAND, *arguments(recipe)], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
+        [*COMMAND, *arguments(recipe)], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, encoding="utf-8"
     )
     assert any(line.startswith("Epoch 3") for line in process.stderr)
     process.send_signal(signal.SIGSTOP)
@@ -80,6 +81,8 @@ def test_kill_and_what_a_resume_refuses(cli):
 
 
 def test_a_full_disk(cli):
+    resource = pytest.importorskip("resource")
+
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 

@@ -18,13 +18,13 @@ def test_the_main_job(digits_outcome, digits_run):
     outcome, folder = digits_outcome
     first, *rest = outcome.err.splitlines()
     assert "balanced" in first and "--recipe medium-article" in first
-    assert all(line.startswith(("Data: Handwritten digits", "Epoch")) for line in rest)
+    assert all(line.startswith(("Data: Handwritten digits", "Classes: 0 (178), 1 (182)", "Epoch")) for line in rest)
     assert "Sensitivity" in outcome.out and outcome.out.endswith(f"{Path('reports', folder.name, 'report.html')}\n")
     assert digits_run.accuracy > 0.95 and "flip" not in digits_run.info.settings.augmentation
     on_disk = sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
     assert on_disk == digits_run.info.files
     assert {"history.csv", "model.keras", "predictions.csv", "figures/confusion.svg"} < set(on_disk)
-    json.loads((folder / "metrics.json").read_text(), parse_constant=pytest.fail)
+    json.loads((folder / "metrics.json").read_text("utf-8"), parse_constant=pytest.fail)
 
 
 def test_plain_keras_reproduces_the_predictions(digits_run):
@@ -52,6 +52,12 @@ def test_plain_keras_reproduces_the_predictions(digits_run):
         ("--require accuracy>=90", "0.9"),
         ("--require recall[cat]>0.5", "'cat'"),
         ("--resume", "--out"),
+        ("--threshold 0.3", "two classes"),
+        ("--threshold often", "sensitivity>=0.95"),
+        ("--repeats 2", "--folds"),
+        ("--by site", "no spare column"),
+        ("--group patient", "does not match"),
+        ("--fit pad", "whole or crop"),
         ("--resume --out mistyped", "nothing to resume"),
         ("--out file/inside", "Cannot write"),
     ],
@@ -81,7 +87,7 @@ def test_no_better_than_chance_is_said_and_no_image_is_kept(cli):
         "accuracy>0.9",
     )
     outcome.refused("accuracy>0.9", status=3)
-    page = Path("run/report.html").read_text()
+    page = Path("run/report.html").read_text("utf-8")
     assert "no better than chance" in outcome.err and page.index("no better than chance") < page.index("Error rate")
     assert not Path("run/images.npz").exists()
     for file in filter(Path.is_file, Path("run").rglob("*")):
@@ -94,7 +100,7 @@ def test_from_photos_to_predictions(cli):
     assert cli("run", "--data", "photos", "--recipe", "quick", "--epochs", 20, "--out", "run").status == 0
     run = cifar_report.load_run("run")
     assert run.accuracy > 0.8 and run.images.test.shape[1:] == (128, 128, 3)
-    assert all(text in run.report_path.read_text() for text in ("disc/cut.png", "--recipe dinov2"))
+    assert all(text in run.report_path.read_text("utf-8") for text in ("disc/cut.png", "--recipe dinov2"))
 
     outcome = cli("predict", "run", "photos", "absent.jpg", "--top", 2, "--out", "answers")
     outcome.refused("2 of 62 files")
@@ -126,7 +132,7 @@ def test_recipes_lists_each_with_its_figures(cli):
     from cifar_report.recipe.builtin import RECIPES
 
     assert [recipe["name"] for recipe in json.loads(cli("recipes", "--json").out)] == list(RECIPES)
-    manual = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     for recipe in cifar_report.recipes():  # the list and the manual must not drift apart
         assert f"{recipe['gray'] or recipe['colour'] or recipe['published']:.2%}".replace("0%", "") in manual
     assert "72.9%" in next(line for line in cli("recipes").out.splitlines() if line.startswith("medium-article"))

@@ -8,9 +8,10 @@ import pytest
 import cifar_report
 from cifar_report.networks.pretrained import hub
 from cifar_report.training.feature_cache import cached_features
+from cifar_report.training.saved_model import load_model
 from tests.made_up import class_folders, shapes
 
-PUBLISHERS = json.loads(Path(__file__).with_name("publishers_features.json").read_text())
+PUBLISHERS = json.loads(Path(__file__).with_name("publishers_features.json").read_text("utf-8"))
 
 
 def weights(backbone):
@@ -37,9 +38,18 @@ def test_a_pretrained_run_is_an_ordinary_run(cli):
     assert cli("run", "--data", "photos", *options, "--out", "run").status == 0
     run = cifar_report.load_run("run")
     assert run.accuracy > 0.85 and run.info.settings.image_size == 154
-    assert "One image’s features" in run.report_path.read_text()
+    assert "One image’s features" in run.report_path.read_text("utf-8")
     again = cifar_report.predict(run, [Path("photos", name) for name in run.test.ids])
     np.testing.assert_allclose(again.filter(like="p_"), run.test.probabilities, atol=1e-4)
+
+
+@pytest.mark.parametrize(("asked", "seen"), [(224, 224), (200, 196), (64, 154)])
+def test_the_network_sees_the_pixels_that_are_asked_for(asked, seen, no_report):
+    weights("dinov2")
+    run = cifar_report.run(shapes(9, 224), recipe="dinov2", image_size=asked, epochs=1)
+    backbone = load_model(run.model_path).get_layer("pretrained_network").get_layer("dinov2")
+    tokens = next(layer for layer in backbone.layers if type(layer).__name__ == "EinsumDense").output.shape[1]
+    assert tokens == 1 + (seen // 14) ** 2 and run.info.settings.network["side"] == seen
 
 
 def test_imagenet_labels(shared, cli):

@@ -24,7 +24,8 @@ def test_the_transforms_convolve_as_scipy_does(side, taps, padding):
     np.testing.assert_allclose(back @ ((of_map @ image.ravel()) * (of_kernel @ kernel.ravel())), expected, atol=1e-10)
 
 
-@pytest.mark.parametrize(("policy", "tolerance"), [("float32", 1e-5), ("mixed_bfloat16", 0.02)])
+# bfloat16 keeps 8 bits, and a processor that only emulates it also rounds each partial sum to those.
+@pytest.mark.parametrize(("policy", "tolerance"), [("float32", 1e-5), ("mixed_bfloat16", 0.05)])
 @pytest.mark.parametrize(("taps", "padding"), SHAPES)
 def test_outputs_and_gradients_are_those_of_keras(policy, tolerance, taps, padding):
     maps = tf.constant(np.random.default_rng(0).normal(size=(4, 7, 7, 8)), tf.float32)
@@ -47,6 +48,7 @@ def test_outputs_and_gradients_are_those_of_keras(policy, tolerance, taps, paddi
 @pytest.mark.parametrize("size", [8, 15, 16, 21, 50, 70])
 def test_any_image_size_trains_at_every_scale_and_exports_the_same_function(size, monkeypatch):
     monkeypatch.setenv("CIFAR_REPORT_PRECISION", "float32")
+    monkeypatch.setattr("cifar_report.networks.whitened.device_name", lambda: "CPU")  # a GPU gets stock layers
     recipe = replace(get_recipe("balanced"), network=WhitenedNet((8, 96, 96), (1, 2, 2)))
     images = np.random.default_rng(size).integers(0, 256, (6, size, size, 3), np.uint8)
     trainer = Trainer(recipe, images, 3, seed=0)

@@ -42,7 +42,7 @@ def pages(digits_run, tmp_path_factory):
 
 
 def listed_ids(page):
-    return page.eval_on_selector_all("#cell li", "items => cards.map(item => item.dataset.id)")
+    return page.eval_on_selector_all("#cell li", "items => items.map(item => item.dataset.id)")
 
 
 def test_each_cell_lists_exactly_its_items(visit, awkward_run):
@@ -63,7 +63,7 @@ def test_each_cell_lists_exactly_its_items(visit, awkward_run):
 
 
 def test_the_numbers_are_those_of_the_metrics_file(visit, awkward_run):
-    page, stored = visit(awkward_run.report_path), json.loads((awkward_run.path / "metrics.json").read_text())
+    page, stored = visit(awkward_run.report_path), json.loads((awkward_run.path / "metrics.json").read_text("utf-8"))
     shown = dict(
         page.eval_on_selector_all("[data-metric]", "all => all.map(one => [one.dataset.metric, one.textContent])")
     )
@@ -129,7 +129,9 @@ def test_the_policy_forbids_requests_and_no_path_is_given_away(browser, digits_r
     assert page.evaluate("fetch('data:,').then(() => 'allowed', () => 'refused')") == "refused"
     page.close()
     for private in (str(digits_run.path.parent), os.path.expanduser("~/")):  # noqa: PTH111
-        assert private not in digits_run.report_path.read_text() + (digits_run.path / "run.json").read_text()
+        assert private not in digits_run.report_path.read_text("utf-8") + (digits_run.path / "run.json").read_text(
+            "utf-8"
+        )
 
 
 @pytest.mark.parametrize("name", ["report", "ensemble", "compare", "predict"])

@@ -2,11 +2,14 @@ import json
 import shutil
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
+from PIL import Image
 
 import cifar_report
 from cifar_report import InputError, load_run
+from cifar_report.runs.schema import RunInfo
 from tests.made_up import evaluated, predictions_table
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -21,12 +24,40 @@ def test_a_folder_of_format_1_still_opens_whole(kind):
     """These folders were saved by the first release. Never write them again."""
     before = contents(shutil.copytree(FORMAT_1 / kind, "run"))
     run = cifar_report.write_report("run")
-    assert run.info.kind == kind and f"{run.accuracy:.2%}" in run.report_path.read_text()
+    assert run.info.kind == kind and f"{run.accuracy:.2%}" in run.report_path.read_text("utf-8")
     assert run.confusion_matrix.overall["Kappa"] == pytest.approx(run.metrics["overall"]["Kappa"])
     assert {file: file.read_bytes() for file in before} == before
     if kind != "evaluated":
         again = cifar_report.predict(run, run.images.test)
         np.testing.assert_allclose(again.filter(like="p_"), run.test.probabilities[run.images.test_rows], atol=1e-4)
+
+
+def test_a_model_of_format_1_still_gets_cropped_images():
+    run = load_run(FORMAT_1 / "trained")
+    wide = np.pad(run.images.test, ((0, 0), (0, 0), (30, 30), (0, 0)), constant_values=255)
+    Image.fromarray(wide[0]).save("wide.png")
+    for folder in ("trained", "ensemble"):
+        expected = cifar_report.predict(FORMAT_1 / folder, run.images.test).filter(like="p_")
+        np.testing.assert_allclose(cifar_report.predict(FORMAT_1 / folder, wide).filter(like="p_"), expected)
+        from_file = cifar_report.predict(FORMAT_1 / folder, "wide.png").filter(like="p_")
+        np.testing.assert_allclose(from_file, expected[:1], atol=1e-5)
+
+
+def test_format_1_gains_items_and_limits_and_works_with_the_other_commands(cli, no_report):
+    run = load_run(FORMAT_1 / "trained")
+    assert run.items["id"].is_unique and len(run.items) == len(run.test.ids) + len(run.validation.ids)
+    assert run.metrics["limits"]["overall"]["accuracy"][0] == pytest.approx(run.metrics["overall"]["AccuracyLower"])
+    assert run.info.settings.network["kind"] and run.info.settings.image_scales
+    for name in ("a", "b"):
+        shutil.copytree(run.path, name)
+    assert cifar_report.ensemble(["a", "b"]).accuracy == run.accuracy
+    assert cli("compare", "a", "b").status == cli("run", "--resume", "--out", "a").status == 0
+
+
+def test_the_stored_schema_changes_only_on_purpose():
+    """Within a format, a field may be added if it has a default. Any other change needs a migration."""
+    published = json.loads((Path(__file__).parents[2] / "docs" / "run.schema.json").read_text("utf-8"))
+    assert msgspec.json.schema(RunInfo) == published
 
 
 def test_no_images_on_a_finished_run_clears_the_whole_folder():
@@ -39,7 +70,7 @@ def test_no_images_on_a_finished_run_clears_the_whole_folder():
 
 
 def test_a_newer_format_asks_for_an_upgrade():
-    Path("run.json").write_text('{"format_version": 99}')
+    Path("run.json").write_text('{"format_version": 99}', "utf-8")
     with pytest.raises(InputError, match="Upgrade"):
         load_run(".")
 
@@ -48,7 +79,7 @@ def test_a_newer_format_asks_for_an_upgrade():
 class TestNothingIsLost:
     def test_a_run_is_replaced_only_when_asked_and_other_files_stay(self):
         evaluated("run")
-        Path("run/model.keras.txt").write_text("my notes")
+        Path("run/model.keras.txt").write_text("my notes", "utf-8")
         before = contents("run")
         with pytest.raises(InputError, match="overwrite=True"):
             evaluated("run", predictions_table(50))
@@ -56,7 +87,7 @@ class TestNothingIsLost:
         assert (
             evaluated("run", predictions_table(50), overwrite=True).metrics["n"] == load_run("run").metrics["n"] == 50
         )
-        assert Path("run/model.keras.txt").read_text() == "my notes"
+        assert Path("run/model.keras.txt").read_text("utf-8") == "my notes"
 
     def test_a_failed_overwrite_leaves_the_old_run(self):
         evaluated("run")
@@ -67,7 +98,7 @@ class TestNothingIsLost:
 
     def test_a_file_that_we_did_not_write_is_never_replaced(self):
         Path("mine").mkdir()
-        Path("mine/report.html").write_text("my page")
+        Path("mine/report.html").write_text("my page", "utf-8")
         with pytest.raises(InputError, match="in the way"):
             evaluated("mine", overwrite=True)
         assert contents("mine") == {Path("mine/report.html"): b"my page"}
@@ -80,9 +111,9 @@ class TestNothingIsLost:
     def test_a_listing_cannot_name_files_elsewhere(self):
         evaluated("run")
         Path("precious.txt").touch()
-        info = json.loads(Path("run/run.json").read_text())
+        info = json.loads(Path("run/run.json").read_text("utf-8"))
         info["files"] += ["../precious.txt", "figures/../../precious.txt", str(Path("precious.txt").resolve())]
-        Path("run/run.json").write_text(json.dumps(info))
+        Path("run/run.json").write_text(json.dumps(info), "utf-8")
         evaluated("run", overwrite=True)
         assert Path("precious.txt").exists()
 

@@ -102,7 +102,7 @@ def test_a_sweep_survives_a_failure_skips_finished_runs_and_picks_on_validation(
 def test_the_sweep_command(cli):
     outcome = cli("sweep", "--recipe", "mlp", "--grayscale", "--colour", "--epochs", 1, "--image-size", 8)
     assert outcome.status == 0 and "Winner, by validation accuracy: mlp in" in outcome.out
-    assert "The winner on validation data" in Path("reports/sweep/compare.html").read_text()
+    assert "The winner on validation data" in Path("reports/sweep/compare.html").read_text("utf-8")
 
 
 def test_a_cluster_with_no_shared_disk_loses_a_worker_mid_run(no_page):
@@ -124,7 +124,7 @@ def test_a_cluster_with_no_shared_disk_loses_a_worker_mid_run(no_page):
     def kill_a_busy_worker(client):
         for _ in range(1000):
             for worker, tasks in client.processing().items():
-                if any(str(task).startswith("train") for task in tasks):
+                if any(str(task).startswith("fold") for task in tasks):
                     victim = processes[int(client.scheduler_info()["workers"][worker]["name"])]
                     time.sleep(1)
                     victim.kill()
@@ -137,13 +137,13 @@ def test_a_cluster_with_no_shared_disk_loses_a_worker_mid_run(no_page):
             client.wait_for_workers(2, timeout=30)
             killer = threading.Thread(target=kill_a_busy_worker, args=(client,))
             killer.start()
-            result = cifar_report.sweep([SMALL], seeds=3, data="photos", scheduler=address, out="sweep")
+            result = cifar_report.sweep([SMALL], seeds=2, folds=2, data="photos", scheduler=address, out="sweep")
             killer.join()
     finally:
         for process in processes:
             process.kill()
             process.wait()
-    assert len(killed) == 1 and len(result.runs) == 3 and not result.failures
-    here = cifar_report.run("photos", recipe=SMALL, seed=2)
-    np.testing.assert_allclose(result.runs[2].test.probabilities, here.test.probabilities, atol=1e-4)
-    assert result.runs[2].images is not None and result.runs[2].model_path.exists()
+    assert len(killed) == 1 and len(result.runs) == 2 and not result.failures
+    here = cifar_report.run("photos", recipe=SMALL, seed=1, folds=2)
+    np.testing.assert_allclose(result.runs[1].test.probabilities, here.test.probabilities, atol=1e-4)
+    assert result.runs[1].images is not None and result.runs[1].model_path.exists()

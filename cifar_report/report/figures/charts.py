@@ -49,7 +49,7 @@ def run_charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str,
     if run.history is not None and (training := run.info.training):
         best = training.best_epoch if run.info.settings.patience is not None and not run.resamples else None
         for metric in ("loss", "accuracy"):
-            axes = plots.plot_history(run.history, new_axes(), metric=metric, best_epoch=best)
+            axes = plots.draw_history(run.history, new_axes(), metric, best)
             yield metric, axes, f"{metric.capitalize()} in each epoch"
     if run.info.ensemble:
         yield (

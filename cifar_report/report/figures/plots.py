@@ -1,15 +1,15 @@
 """The tutorials' four plots. Each draws on the given Axes, or on a new figure, and returns the Axes."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
 import seaborn
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cifar_report.errors import InputError
 from cifar_report.labels.codes import encode
@@ -20,8 +20,36 @@ _ANNOTATED, _NAMED = 20, 40  # classes up to which cells show numbers, and axes 
 _GRID_COLUMNS, _GRID_IMAGES = 7, 21
 
 
-def plot_confusion(matrix: ConfusionMatrix, ax: Axes | None = None, *, normalize: str | None = None) -> Axes:
-    """The heatmap, with actual classes in rows. `normalize` is None for counts, "actual" or "predicted"."""
+class History(Protocol):
+    """What Keras's `fit` returns."""
+
+    history: dict[str, list[float]]
+
+
+def plot_confusion(
+    matrix: ConfusionMatrix, ax: Axes | None = None, *, normalize: Literal["actual", "predicted"] | None = None
+) -> Axes:
+    """The confusion matrix as a heatmap, with actual classes in rows.
+
+    Parameters
+    ----------
+    matrix : cifar_report.metrics.ConfusionMatrix
+        From `metrics.confusion_matrix`, or a run's `confusion_matrix`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. Without it, on a new figure.
+    normalize : {None, "actual", "predicted"}, default None
+        Show counts, or shares of each actual or of each predicted class.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from cifar_report.metrics import confusion_matrix
+    >>> plot_confusion(confusion_matrix(["cat", "dog"], ["cat", "cat"])).get_ylabel()
+    'Actual class'
+    """
     if normalize not in (None, "actual", "predicted"):
         raise InputError(f"normalize must be None, 'actual' or 'predicted'; got {normalize!r}.")
     ax = ax or _new_figure(7, 6).add_subplot()
@@ -55,22 +83,45 @@ def plot_confusion(matrix: ConfusionMatrix, ax: Axes | None = None, *, normalize
 
 
 def plot_history(
-    history: Any, ax: Axes | None = None, *, metric: str | None = None, best_epoch: int | None = None
-) -> Any:
+    history: pd.DataFrame | Mapping[str, Sequence[float]] | History,
+    ax: Axes | None = None,
+    *,
+    metric: str | None = None,
+    best_epoch: int | None = None,
+) -> Axes | list[Axes]:
     """Points and a smoothed line for training and validation, as R's keras draws them.
 
-    `history` is a run's history, or what Keras's `fit` returns. Without `metric` and `ax`, loss and
-    accuracy are drawn side by side and both Axes are returned.
+    Parameters
+    ----------
+    history : DataFrame, dict of lists, or keras.callbacks.History
+        A run's `history`, or what Keras's `fit` returns: a value for each epoch.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. Without it, on a new figure.
+    metric : str, optional
+        A column such as "loss" or "accuracy"; its `val_` twin is drawn too. Without it and `ax`, both of those are
+        drawn side by side.
+    best_epoch : int, optional
+        An epoch to mark, counted from 1.
+
+    Returns
+    -------
+    matplotlib.axes.Axes, or a list of them
+        A list if neither `metric` nor `ax` was given.
+
+    Examples
+    --------
+    >>> plot_history({"loss": [2.0, 1.2, 0.9], "val_loss": [1.8, 1.3, 1.4]}, metric="loss", best_epoch=2).get_xlabel()
+    'Epoch'
     """
     table = pd.DataFrame(getattr(history, "history", history))
     if metric is None and ax is None:
         metrics = [name for name in ("loss", "accuracy") if name in table] or ["loss"]
         axes = _new_figure(5 * len(metrics), 3.6).subplots(1, len(metrics), squeeze=False)[0]
-        return [
-            plot_history(table, each, metric=name, best_epoch=best_epoch)
-            for each, name in zip(axes, metrics, strict=True)
-        ]
-    metric = metric or "loss"
+        return [draw_history(table, each, name, best_epoch) for each, name in zip(axes, metrics, strict=True)]
+    return draw_history(table, ax, metric or "loss", best_epoch)
+
+
+def draw_history(table: pd.DataFrame, ax: Axes | None, metric: str, best_epoch: int | None) -> Axes:
     if metric not in table:
         raise InputError(f"The history has no {metric!r}. It has: {', '.join(map(str, table.columns)) or 'nothing'}.")
     ax = ax or _new_figure(5, 3.6).add_subplot()
@@ -110,15 +161,64 @@ def plot_history(
     return ax
 
 
-def plot_samples(images: Any, labels: Any = None, classes: Sequence[Any] | None = None, ax: Axes | None = None) -> Axes:
-    """The first 21 images in a 3×7 grid. `classes` names labels that are numbers or one-hot rows."""
+def plot_samples(
+    images: ArrayLike, labels: ArrayLike | None = None, classes: Sequence[object] | None = None, ax: Axes | None = None
+) -> Axes:
+    """The first 21 images in a 3×7 grid.
+
+    Parameters
+    ----------
+    images : array of shape (n, height, width) or (n, height, width, 1 or 3)
+        Bytes, or floats from 0 to 1.
+    labels : array of shape (n,), (n, 1) or (n, classes), optional
+        Their captions: labels, or one-hot rows.
+    classes : sequence, optional
+        Names for labels that are numbers or rows.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. Without it, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> len(plot_samples(np.zeros((30, 8, 8, 3), np.uint8), [0, 1] * 15, ["cat", "dog"]).images)
+    21
+    """
     return _grid(images, [""] * _GRID_IMAGES if labels is None else _names(labels, classes), None, ax)
 
 
 def plot_predictions(
-    images: Any, actual: Any, predicted: Any, classes: Sequence[Any] | None = None, ax: Axes | None = None
+    images: ArrayLike,
+    actual: ArrayLike,
+    predicted: ArrayLike,
+    classes: Sequence[object] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
-    """The first 21 images with their actual and predicted classes. `predicted` may be probabilities."""
+    """The first 21 images with their actual and predicted classes. Mistakes are marked.
+
+    Parameters
+    ----------
+    images : array of shape (n, height, width) or (n, height, width, 1 or 3)
+        Bytes, or floats from 0 to 1.
+    actual, predicted : arrays of shape (n,), (n, 1) or (n, classes)
+        Labels, one-hot rows or probabilities.
+    classes : sequence, optional
+        Names for labels that are numbers or rows.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. Without it, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> axes = plot_predictions(np.zeros((1, 8, 8), np.uint8), [0], [[0.2, 0.8]], ["cat", "dog"])
+    >>> axes.texts[0].get_text().split()
+    ['cat', '✗', 'dog']
+    """
     pairs = list(zip(_names(actual, classes), _names(predicted, classes), strict=True))
     captions = [f"{truth}\n{'✓' if truth == guess else '✗'} {guess}" for truth, guess in pairs]
     return _grid(images, captions, [truth != guess for truth, guess in pairs], ax)
