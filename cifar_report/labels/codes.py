@@ -140,7 +140,7 @@ def numeric_rows(rows: Any, argument: str) -> NDArray[Any]:
         array = np.asarray(rows)
         array = array if array.dtype in (np.float32, np.float64) else array.astype(np.float64)
     except (ValueError, TypeError) as error:
-        raise InputError(f"{argument} must be numbers, a column for each class ({error}).") from error
+        raise InputError(f"{argument} must hold only numbers ({error}).") from error
     if array.ndim == 2 and array.shape[1] == 0:
         raise InputError(f"{argument} has no columns. Give one for each class.")
     return array

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from cifar_report.errors import InputError
 from cifar_report.metrics import statistics
 from cifar_report.metrics.aliases import Codes, Floats
 from cifar_report.metrics.beta_limits import Limits, mean_limits
@@ -21,6 +22,8 @@ def count_limits(
     actual: Codes, predicted: Codes, classes: int, groups: Groups, level: float
 ) -> tuple[dict[str, Limits], dict[str, Limits]]:
     """The limits of the overall statistics, and those of each class's."""
+    if not len(actual):
+        raise InputError("No item has both a true and a predicted label.")
     right = actual == predicted
     tp = np.bincount(actual[right], minlength=classes).astype(np.float64)
     fp = np.bincount(predicted, minlength=classes) - tp

@@ -77,7 +77,7 @@ def search_precision(scores: NDArray[Any], is_positive: Booleans, groups: Groups
         if promise.new_items is None:
             return _risk(rate, promise.target)
         # The number called among the new items is only known roughly, so round the requirement up on average.
-        new_calls = promise.new_items * items / positives
+        new_calls = promise.new_items * min(items / positives, 1)
         required = min(promise.target * new_calls + 0.5, new_calls)
         return _risk_on_new_items(rate, items, promise.target, new_calls, required)
 

@@ -20,12 +20,12 @@ class Groups:
     count: int
 
     @classmethod
-    def of(cls, groups: Labels | None, items: int) -> "Groups":
+    def of(cls, groups: Labels | None, items: int, argument: str = "groups") -> "Groups":
         """Code a `groups=` argument. An item with no group is a group of its own."""
         if groups is None:
             return cls(np.arange(items), items)
         if np.ndim(groups) != 1 or np.size(groups) != items:  # type: ignore[arg-type]
-            raise InputError(f"groups must name a group for each of the {items:,} items, in one flat list.")
+            raise InputError(f"{argument} must have one value for each of the {items:,} items, in one flat list.")
         codes, names = pd.factorize(pd.Series(groups))
         missing = np.flatnonzero(codes < 0)
         codes[missing] = len(names) + np.arange(len(missing))

@@ -1,27 +1,27 @@
 """The confusion matrix and everything that follows from its counts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from functools import cached_property
 from html import escape
-from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cifar_report.errors import InputError
 from cifar_report.labels.classes import class_list, position_of, sort_labels
 from cifar_report.labels.codes import column_names, kind_of, numeric_rows
 from cifar_report.metrics import statistics
-from cifar_report.metrics.aliases import Floats
+from cifar_report.metrics.aliases import Classes, Label, Labels
 from cifar_report.metrics.checks import check_share
+from cifar_report.metrics.prevalence import Prevalence, prevalence_by_class
 from cifar_report.metrics.printout import caret_text
 from cifar_report.metrics.statistics import Outcomes
-from cifar_report.metrics.tabulate import check_listed, realign, tabulate
+from cifar_report.metrics.tabulate import check_listed, realign, tabulate, whole_if_possible
 from cifar_report.text import quote
 
-Prevalence: TypeAlias = float | Mapping[Any, float] | pd.Series | None
+Mode: TypeAlias = Literal["sens_spec", "prec_recall", "everything"]
 
 _OVERALL = pd.Index(statistics.OVERALL)
 _BY_CLASS = pd.Index(statistics.BY_CLASS)
@@ -29,73 +29,159 @@ _LIMITS = pd.Index([f"{name} {end}" for name in statistics.WITH_INTERVALS for en
 
 
 def confusion_matrix(
-    y_true: Any = None,
-    y_pred: Any = None,
-    labels: Iterable[Any] | None = None,
-    positive: Any = None,
+    y_true: Labels | None = None,
+    y_pred: Labels | None = None,
+    labels: Classes | None = None,
+    positive: Label | None = None,
     prevalence: Prevalence = None,
     *,
-    data: Any = None,
-    reference: Any = None,
-    mode: str = "sens_spec",
+    data: Labels | None = None,
+    reference: Labels | None = None,
+    sample_weight: ArrayLike | None = None,
+    mode: Mode = "sens_spec",
 ) -> "ConfusionMatrix":
     """Cross-tabulate true and predicted classes, like caret's `confusionMatrix`.
 
-    Each side is (n,) or (n, 1) labels, or (n, classes) one-hot rows or scores. `reference` and `data`
-    are caret's names for `y_true` and `y_pred`. `labels` fixes the classes and their order.
-    `prevalence` is one number for two classes, and otherwise maps each class to its share.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true classes: labels, or one-hot rows of shape (n, classes).
+    y_pred : array-like of shape (n,)
+        The predicted classes: labels, or rows of scores of shape (n, classes).
+    labels : list, optional
+        The classes, in order. The default is a Categorical's order, or else all that occur, sorted.
+    positive : label, optional
+        Of two classes, the positive one. The default is the first, as in caret.
+    prevalence : float or mapping, optional
+        The share of the positive class, or with more classes that of each, where the model will be used.
+        It sets the predictive values. The default is the share in the truth.
+    data, reference : array-likes, optional
+        caret's names for `y_pred` and `y_true`.
+    sample_weight : array-like of shape (n,), optional
+        How much each item counts. The default is 1.
+    mode : {"sens_spec", "prec_recall", "everything"}, default "sens_spec"
+        Which statistics of the classes the printout shows.
 
+    Returns
+    -------
+    ConfusionMatrix
+        Print it for caret's printout. A pair with a missing label is dropped, with a warning.
+
+    Examples
+    --------
     >>> confusion_matrix(["cat", "cat", "dog", "dog"], ["cat", "dog", "dog", "dog"]).overall["Accuracy"].item()
     0.75
     """
-    if (y_true is None) == (reference is None) or (y_pred is None) == (data is None):
+    truth = [given for given in (y_true, reference) if given is not None]
+    predictions = [given for given in (y_pred, data) if given is not None]
+    if len(truth) != 1 or len(predictions) != 1:
         raise InputError("Give the truth once (y_true or reference=) and the predictions once (y_pred or data=).")
-    counts, classes = tabulate(reference if y_true is None else y_true, data if y_pred is None else y_pred, labels)
+    counts, classes = tabulate(truth[0], predictions[0], labels, sample_weight)
     return ConfusionMatrix(counts, classes, positive, prevalence, mode)
 
 
 class ConfusionMatrix:
-    """Made by `confusion_matrix` or `from_counts`. `counts` has predictions in rows, as in caret."""
+    """Counts of true against predicted classes, with caret's statistics. Matrices add up with `+`.
+
+    Make one with `confusion_matrix` or `from_counts`, which check their input.
+
+    Parameters
+    ----------
+    counts : ndarray of shape (classes, classes)
+        The counts, with predictions in rows, as in caret.
+    labels : list
+        The classes, in order.
+    positive : label, optional
+        Of two classes, the positive one. The default is the first, as in caret.
+    prevalence : float or mapping, optional
+        The share of the positive class, or with more classes that of each, where the model will be used.
+        It sets the predictive values. The default is the share in the truth.
+    mode : {"sens_spec", "prec_recall", "everything"}, default "sens_spec"
+        Which statistics of the classes the printout shows.
+
+    Attributes
+    ----------
+    counts, labels, mode
+        As above.
+    positive : label or None
+        The positive class, or None if there are more than two.
+
+    Examples
+    --------
+    >>> matrix = confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"])
+    >>> matrix.by_class["Sensitivity"].to_dict()
+    {'cat': 0.5, 'dog': 1.0}
+    >>> (matrix + matrix).n
+    6
+    """
 
     def __init__(
         self,
-        counts: NDArray[Any],
-        labels: list[Any],
-        positive: Any = None,
+        counts: NDArray[np.integer] | NDArray[np.floating],
+        labels: Sequence[Label],
+        positive: Label | None = None,
         prevalence: Prevalence = None,
-        mode: str = "sens_spec",
+        mode: Mode = "sens_spec",
     ) -> None:
         if len(labels) < 2:
             raise InputError(
                 f"A confusion matrix needs at least two classes; found {quote(labels) or 'none'}. "
                 "List them all in labels=."
             )
-        self.counts, self.labels, self.mode = counts, labels, check_mode(mode)
+        self.counts: NDArray[Any] = counts
+        self.labels: list[Any] = list(labels)
+        self.mode = check_mode(mode)
         self._chosen_positive, self._given_prevalence = positive, prevalence
         first = labels[0] if positive is None else positive
         self.positive = labels[position_of(first, labels, "positive")] if len(labels) == 2 else None
-        self._prevalence = prevalence_by_class(prevalence, labels, self.positive)
+        self._prevalence = prevalence_by_class(prevalence, self.labels, self.positive)
         self._outcomes = Outcomes.of(counts)
 
     @classmethod
     def from_counts(
         cls,
-        counts: Any,
-        labels: Iterable[Any] | None = None,
+        counts: ArrayLike,
+        labels: Classes | None = None,
         *,
         rows: Literal["predicted", "actual"],
-        positive: Any = None,
+        positive: Label | None = None,
         prevalence: Prevalence = None,
-        mode: str = "sens_spec",
+        mode: Mode = "sens_spec",
     ) -> "ConfusionMatrix":
-        """Start from a square table. `rows` is "predicted" for caret's and "actual" for scikit-learn's."""
+        """Start from a square table of counts.
+
+        Parameters
+        ----------
+        counts : array-like of shape (classes, classes)
+            The counts. A DataFrame's rows and columns are matched by name.
+        labels : list, optional
+            The classes, in order. The default is a DataFrame's names, or else 0, 1, 2 and so on.
+        rows : {"predicted", "actual"}
+            What the rows are: "predicted" in caret's tables, and "actual" in scikit-learn's.
+        positive : label, optional
+            Of two classes, the positive one. The default is the first, as in caret.
+        prevalence : float or mapping, optional
+            The share of the positive class, or with more classes that of each, where the model will be used.
+            It sets the predictive values. The default is the share in the truth.
+        mode : {"sens_spec", "prec_recall", "everything"}, default "sens_spec"
+            Which statistics of the classes the printout shows.
+
+        Returns
+        -------
+        ConfusionMatrix
+
+        Examples
+        --------
+        >>> ConfusionMatrix.from_counts([[8, 2], [1, 9]], ["ill", "well"], rows="actual").counts.tolist()
+        [[8, 1], [2, 9]]
+        """
         if rows not in ("predicted", "actual"):
             raise InputError(f"rows must be 'predicted' or 'actual'; got {rows!r}.")
         table = numeric_rows(counts, "counts").astype(np.float64)
         if table.ndim != 2 or not (np.isfinite(table) & (table >= 0)).all():
             raise InputError("counts must be a table of numbers, none negative or missing.")
         if (columns := column_names(counts)) is not None:
-            index = class_list(counts.index)
+            index = class_list(pd.DataFrame(counts).index)
             classes = class_list(dict.fromkeys(columns + index) if labels is None else labels)
             check_listed(columns + index, classes, "counts")
             table = realign(table, index, columns, classes)
@@ -103,7 +189,7 @@ class ConfusionMatrix:
             classes = class_list(range(len(table)) if labels is None else labels)
         if table.shape != (len(classes),) * 2:
             raise InputError(f"counts has shape {table.shape}, but {len(classes)} classes need a square of that side.")
-        exact = table if (table % 1).any() else table.astype(np.int64)
+        exact = whole_if_possible(table)
         return cls(exact if rows == "predicted" else exact.T, classes, positive, prevalence, mode)
 
     @cached_property
@@ -112,23 +198,32 @@ class ConfusionMatrix:
 
     @property
     def n(self) -> float:
+        """int or float: The number of items, or the sum of their weights."""
         return self.counts.sum().item()
 
     @property
     def table(self) -> pd.DataFrame:
+        """DataFrame of shape (classes, classes): The counts, with predictions in rows and the truth in columns."""
         return pd.DataFrame(self.counts, self._index.rename("Prediction"), self._index.rename("Reference"))
 
     @property
     def overall(self) -> pd.Series:
+        """Series: caret's overall statistics.
+
+        They are Accuracy, Kappa, AccuracyLower, AccuracyUpper, AccuracyNull, AccuracyPValue and McnemarPValue.
+        The last tests whether mistakes go both ways equally often. It does not compare models.
+        """
         return pd.Series(statistics.overall_statistics(self.counts, self._outcomes), _OVERALL, copy=False)
 
     @property
     def by_class(self) -> pd.DataFrame:
+        """DataFrame of shape (classes, 11): caret's statistics of each class against the rest, NaN if undefined."""
         values = statistics.class_statistics(self._outcomes, self._prevalence)
         return pd.DataFrame(values, self._index, _BY_CLASS, copy=False)
 
     @property
     def matthews_correlation(self) -> float:
+        """float: The correlation of truth and prediction, from -1 to 1. NaN if either has only one class."""
         return statistics.matthews_correlation(self._outcomes)
 
     @property
@@ -137,16 +232,38 @@ class ConfusionMatrix:
         if not self.n:
             return 0.0
         predicted, actual = self._outcomes.shares
-        return statistics.agreement_z_score(self._outcomes.tp.sum() / self.n, actual, predicted, self.n)
+        return statistics.agreement_z_score(self._outcomes.accuracy, actual, predicted, self.n)
 
     def intervals(self, level: float = 0.95) -> pd.DataFrame:
-        """Exact limits of each class's sensitivity, specificity and predictive values."""
+        """Exact limits of each class's sensitivity, specificity and predictive values, for independent items.
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            The confidence level of the limits.
+
+        Returns
+        -------
+        DataFrame of shape (classes, 8)
+            "Sensitivity Lower", "Sensitivity Upper" and so on. Weights count as numbers of items.
+        """
         check_share(level, "level")
         limits = statistics.class_intervals(self._outcomes, self._prevalence, level)
         return pd.DataFrame(limits, self._index, _LIMITS, copy=False)
 
     def most_confused(self, top: int = 10) -> pd.DataFrame:
-        """The commonest mistakes: actual, predicted, count, and its share of the actual class."""
+        """The commonest mistakes.
+
+        Parameters
+        ----------
+        top : int, default 10
+            The most rows to return.
+
+        Returns
+        -------
+        DataFrame
+            `actual`, `predicted`, `count`, and its `share` of the actual class, with the highest count first.
+        """
         predicted, actual = np.divmod(np.flatnonzero(self.counts > 0), len(self.labels))
         wrong = predicted != actual
         predicted, actual = predicted[wrong], actual[wrong]
@@ -163,13 +280,32 @@ class ConfusionMatrix:
         }
         return pd.DataFrame(table, copy=False)
 
-    def to_text(self, mode: str | None = None, width: int = 80) -> str:
-        """caret's printout. `mode` is "sens_spec" (the default), "prec_recall" or "everything"."""
+    def to_text(self, mode: Mode | None = None, width: int = 80) -> str:
+        """caret's printout.
+
+        Parameters
+        ----------
+        mode : {"sens_spec", "prec_recall", "everything"}, optional
+            Which statistics of the classes to show. The default is the matrix's own mode.
+        width : int, default 80
+            The number of characters at which tables wrap.
+
+        Returns
+        -------
+        str
+        """
         shown = self.by_class.drop(columns=list(_HIDDEN[check_mode(self.mode if mode is None else mode)]))
         return caret_text(self.counts, self.labels, self.overall, shown, self.positive, width)
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain Python values, under caret's names. `table` has predictions in rows."""
+        """Everything as plain Python values, under caret's names.
+
+        Returns
+        -------
+        dict
+            "labels", "n", "positive", "table" (with predictions in rows), "overall", "by_class", "intervals",
+            "matthews_correlation" and "most_confused".
+        """
         return {
             "labels": list(self.labels),
             "n": self.n,
@@ -224,30 +360,7 @@ _HIDDEN = {
 }
 
 
-def check_mode(mode: str) -> str:
+def check_mode(mode: Mode) -> Mode:
     if mode not in _HIDDEN:
         raise InputError(f"mode must be one of {quote(_HIDDEN)}; got {mode!r}.")
     return mode
-
-
-def prevalence_by_class(prevalence: Prevalence, labels: list[Any], positive: Any) -> Floats | None:
-    if prevalence is None:
-        return None
-    named = dict(prevalence.items()) if isinstance(prevalence, Mapping | pd.Series) else None
-    if len(labels) == 2:
-        if named is None and isinstance(prevalence, Real):
-            named = {positive: prevalence}
-        if named is None or len(named) != 1:
-            raise InputError("With two classes, prevalence is one number: the share of the positive class.")
-    elif named is None:
-        raise InputError(f"With {len(labels)} classes, prevalence must map each class name to its share.")
-    shares = np.full(len(labels), np.nan)
-    for label, share in named.items():
-        if not (isinstance(share, Real) and 0 <= float(share) <= 1):
-            raise InputError(f"The prevalence of {label!r} must lie between 0 and 1; got {share!r}.")
-        shares[position_of(label, labels, "prevalence")] = share
-    if len(labels) == 2:
-        return np.where(np.isnan(shares), 1 - np.nansum(shares), shares)
-    if missing := [label for label in labels if label not in named]:
-        raise InputError(f"prevalence lacks {quote(missing)}. Give a share for every class.")
-    return shares

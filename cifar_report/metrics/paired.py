@@ -1,16 +1,24 @@
 """Whether two models differ, judged on the same items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from cifar_report.metrics.aliases import Floats, Labels
-from cifar_report.metrics.beta_limits import solve_rising
+from cifar_report.metrics.beta_limits import Beta, lower_distribution, solve_rising
 from cifar_report.metrics.checks import boolean_pair, check_share
 from cifar_report.metrics.group_sums import Groups, sum_of_squares
+
+
+class _Evidence(NamedTuple):
+    wins: float  # what the first model's wins are worth as independent items
+    losses: float
+    disagreement: Beta  # gives the lower limits of the share of items that are net wins or losses
+    agreement: Beta  # the same for the other items
 
 
 @dataclass(frozen=True)
@@ -25,8 +33,6 @@ class PairedTest:
         The number of items.
     level : float
         The confidence level of `lower` and `upper`.
-    effective : tuple of three floats
-        What `only_a`, `only_b` and `n` are worth as independent items. Without groups they are the same.
 
     Examples
     --------
@@ -39,12 +45,12 @@ class PairedTest:
     only_b: int
     n: int
     level: float
-    effective: tuple[float, float, float]
+    _evidence: _Evidence = field(repr=False)
 
     @property
     def p_value(self) -> float:
         """float: The two-sided p-value for equal accuracy."""
-        fewer, more = sorted(self.effective[:2])
+        fewer, more = sorted([self._evidence.wins, self._evidence.losses])
         return min(1.0, 2 * float(special.betainc(more, fewer + 1, 0.5))) if more else 1.0
 
     @property
@@ -55,14 +61,13 @@ class PairedTest:
     @cached_property
     def lower(self) -> float:
         """float: The lower confidence limit of `difference`."""
-        wins, losses, n = self.effective
-        return _lower_limit(wins, losses, n, self.level)
+        return _lower_limit(self._evidence, self.level)
 
     @cached_property
     def upper(self) -> float:
         """float: The upper confidence limit of `difference`."""
-        wins, losses, n = self.effective
-        return -_lower_limit(losses, wins, n, self.level)
+        swapped = self._evidence._replace(wins=self._evidence.losses, losses=self._evidence.wins)
+        return -_lower_limit(swapped, self.level)
 
 
 def mcnemar_test(
@@ -102,33 +107,34 @@ def mcnemar_test(
     grouping = Groups.of(groups, len(a))
     nets = grouping.sums(a.astype(np.int8) - b)
     wins, losses = float(nets[nets > 0].sum()), abs(float(nets[nets < 0].sum()))
-    # With no net difference to measure it by, the items of a group count as one.
-    design_effect = sum_of_squares(nets) / (wins + losses) if nets.any() else len(a) / grouping.effective
-    effective = (wins / design_effect, losses / design_effect, len(a) / design_effect)
-    return PairedTest(int(np.count_nonzero(a & ~b)), int(np.count_nonzero(b & ~a)), len(a), level, effective)
+    design_effect = sum_of_squares(nets) / (wins + losses) if nets.any() else 1.0
+    share = (wins + losses) / len(a)
+    variance = sum_of_squares(np.abs(nets) - share * grouping.sizes) / len(a) ** 2
+    evidence = _Evidence(
+        wins=wins / design_effect,
+        losses=losses / design_effect,
+        disagreement=lower_distribution(share, variance, grouping.effective),
+        agreement=lower_distribution(1 - share, variance, grouping.effective),
+    )
+    return PairedTest(int(np.count_nonzero(a & ~b)), int(np.count_nonzero(b & ~a)), len(a), level, evidence)
 
 
-def _lower_limit(wins: float, losses: float, n: float, level: float) -> float:
+def _lower_limit(evidence: _Evidence, level: float) -> float:
     """The difference is (share of disagreements) × (2 × share of them won - 1).
 
     Each share's exact limit is a quantile of a beta distribution; this is that quantile of their product
     (the melded interval of Fay and Lumbard, 2021).
     """
-    tail, disagreements = (1 - level) / 2, wins + losses
-    agreements = max(n - disagreements, 0)
-    if not wins:
-        return -float(special.betaincinv(losses + 1, agreements, 1 - tail)) if agreements else -1.0
-    gains = special.betainc(wins, losses + 1, 0.5) < tail
+    tail = (1 - level) / 2
+    if not evidence.wins:
+        return float(evidence.agreement.quantile(tail)) - 1
+    won = Beta(evidence.wins, evidence.losses + 1)
+    gains = won.chance_below(0.5) < tail
     quantiles = (np.arange(200) + 0.5) / 200
-    if gains:
-        share = special.betaincinv(disagreements, agreements + 1, quantiles)
-    elif agreements:
-        share = special.betaincinv(disagreements + 1, agreements, quantiles)
-    else:
-        share = np.ones(1)
+    share = evidence.disagreement.quantile(quantiles) if gains else 1 - evidence.agreement.quantile(quantiles)
 
     def chance_below(difference: float) -> float:
-        return float(special.betainc(wins, losses + 1, np.clip((difference / share + 1) / 2, 0, 1)).mean())
+        return float(won.chance_below((difference / share + 1) / 2).mean())
 
     return solve_rising(chance_below, tail, 0, 1) if gains else solve_rising(chance_below, tail, -1, 0)
 

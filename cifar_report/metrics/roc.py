@@ -8,13 +8,10 @@ from typing import Any, overload
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 from cifar_report.metrics.aliases import Classes, Codes, Label, Labels
-from cifar_report.metrics.placements import Placements
+from cifar_report.metrics.placements import AREAS, area_statistics
 from cifar_report.metrics.score_matrix import Scored, match_scores
-
-_AREAS = ("AUC", "AUC Lower", "AUC Upper", "AUC Variance", "Average Precision")
 
 
 @overload
@@ -50,8 +47,9 @@ def auc(
     """
     scored = match_scores(y_true, scores, labels, positive)
     if positive is None:
-        return areas_by_class(scored)
-    return pd.Series(_areas(*sorted_sides(scored, positive)), _AREAS, name=positive)
+        rows = [area_statistics(*sorted_sides(scored, name)) for name in scored.classes]
+        return pd.DataFrame(rows, scored.classes, AREAS)
+    return pd.Series(area_statistics(*sorted_sides(scored, positive)), AREAS, name=positive)
 
 
 def roc_curve(y_true: Labels, scores: ArrayLike, *, positive: Label, labels: Classes | None = None) -> pd.DataFrame:
@@ -120,10 +118,6 @@ def precision_recall_curve(
         return pd.DataFrame({"threshold": thresholds, "precision": tp / (tp + fp), "recall": tp / tp[-1]})
 
 
-def areas_by_class(scored: Scored) -> pd.DataFrame:
-    return pd.DataFrame([_areas(*sorted_sides(scored, name)) for name in scored.classes], scored.classes, _AREAS)
-
-
 def sorted_sides(scored: Scored, positive: Label) -> tuple[NDArray[Any], NDArray[Any]]:
     """The scores for `positive` of the items of that class, and of the others, each sorted."""
     scores, is_positive = scored.against_rest(positive)
@@ -136,20 +130,3 @@ def counts_by_threshold(scored: Scored, positive: Label) -> tuple[NDArray[Any], 
     thresholds = np.append(np.unique(np.concatenate(sides)), np.inf)
     tp, fp = (len(side) - np.searchsorted(side, thresholds) for side in sides)
     return thresholds[::-1], tp[::-1], fp[::-1]
-
-
-def _areas(positives: NDArray[Any], negatives: NDArray[Any]) -> list[float]:
-    m, n = len(positives), len(negatives)
-    if not m or not n:
-        return [np.nan] * len(_AREAS)
-    placements = Placements.of(positives, negatives)
-    area = placements.of_positives.mean()
-    variance = np.nan
-    if m > 1 and n > 1:
-        among_negatives = placements.stretches @ (placements.of_negatives - area) ** 2 / (n - 1)
-        variance = placements.of_positives.var(ddof=1) / m + among_negatives / n
-    margin = special.ndtri(0.975) * np.sqrt(variance)
-    lower, upper = np.clip([area - margin, area + margin], 0, 1)
-    found = m - np.searchsorted(positives, positives)
-    average_precision = (found / (found + n - placements.negatives_below)).mean()
-    return [area, lower, upper, variance, average_precision]

@@ -1,6 +1,6 @@
 """Confidence limits of the statistics that follow from probabilities."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse, special
@@ -9,14 +9,19 @@ from cifar_report.metrics import calibration, probabilities
 from cifar_report.metrics.aliases import Floats
 from cifar_report.metrics.beta_limits import Limits, mean_limits
 from cifar_report.metrics.group_sums import Groups, sum_of_squares
-from cifar_report.metrics.placements import area_deviations
+from cifar_report.metrics.placements import AREAS, area_deviations
 from cifar_report.metrics.score_matrix import Scored
 
 TOP_K = (2, 5)
 
 
-def score_limits(scored: Scored, groups: Groups, level: float) -> tuple[dict[str, Limits], dict[str, Limits]]:
-    """The limits of the overall statistics, and those of each class's."""
+class ScoreLimits(NamedTuple):
+    overall: dict[str, Limits]
+    by_class: dict[str, Limits]
+    areas: Floats  # a row for each class, a column for each name in AREAS
+
+
+def score_limits(scored: Scored, groups: Groups, level: float) -> ScoreLimits:
 
     def of_mean(values: Any, most: float) -> Limits:
         return mean_limits(values.mean(), groups.variance_of_mean(values), groups.effective, level, most=most)
@@ -25,7 +30,7 @@ def score_limits(scored: Scored, groups: Groups, level: float) -> tuple[dict[str
     losses = probabilities.log_losses(scored)
     # The loss has no useful bound. A calibrated model loses log(n) about once in n items, seen here or not.
     worst_loss = max(losses.max(), np.log(groups.effective + 1))
-    macro_auc, class_auc = _auc_limits(scored, groups, level)
+    macro_auc, class_auc, areas = _auc_limits(scored, groups, level)
     overall = {
         "log_loss": of_mean(losses, worst_loss),
         "brier_score": of_mean(probabilities.squared_errors(scored), 1 if classes == 2 else 2),
@@ -35,7 +40,7 @@ def score_limits(scored: Scored, groups: Groups, level: float) -> tuple[dict[str
     if top_k := [k for k in TOP_K if k < classes]:
         ahead = probabilities.classes_ahead(scored)
         overall |= {f"top_{k}_accuracy": of_mean(ahead < k, 1) for k in top_k}
-    return overall, {"auc": class_auc}
+    return ScoreLimits(overall, {"auc": class_auc}, areas)
 
 
 def _calibration_limits(scored: Scored, groups: Groups, level: float) -> Limits:
@@ -57,27 +62,29 @@ def _calibration_limits(scored: Scored, groups: Groups, level: float) -> Limits:
     return Limits(limits.estimate, max(limits.lower - from_noise, 0.0), limits.upper)
 
 
-def _auc_limits(scored: Scored, groups: Groups, level: float) -> tuple[Limits, Limits]:
-    """The limits of the mean AUC over the classes that have one, and of each class's."""
+def _auc_limits(scored: Scored, groups: Groups, level: float) -> tuple[Limits, Limits, Floats]:
+    """The limits of the mean AUC over the classes that have one, those of each class's, and its AREAS."""
     classes = len(scored.classes)
-    areas, variances, group_counts = np.full((3, classes), np.nan)
+    statistics = np.full((classes, len(AREAS)), np.nan)
+    variances, group_counts = np.full((2, classes), np.nan)
     total_deviations = np.zeros(groups.count)
     for column in range(classes):
         is_positive = scored.actual == column
         if is_positive.any() and not is_positive.all():
             found = area_deviations(scored.scores[:, column], is_positive, groups)
-            areas[column] = found.area
+            statistics[column] = found.statistics
             variances[column] = sum_of_squares(found.deviations)
             group_counts[column] = found.effective_groups
             total_deviations += found.deviations
+    areas = statistics[:, 0]
     by_class = _area_limits(areas, variances, group_counts, groups, level)
     defined = np.count_nonzero(~np.isnan(areas))
     if not defined:
-        return Limits(np.nan, np.nan, np.nan), by_class
+        return Limits(np.nan, np.nan, np.nan), by_class, statistics
     macro_variance = sum_of_squares(total_deviations) / defined**2
     # One group of the rarest class moves that class's AUC, and a little of each other's.
     macro_groups = min(groups.effective, (defined - 1) * np.nanmin(group_counts))
-    return _area_limits(np.nanmean(areas), macro_variance, macro_groups, groups, level), by_class
+    return _area_limits(np.nanmean(areas), macro_variance, macro_groups, groups, level), by_class, statistics
 
 
 def _area_limits(area: Any, variance: float | Floats, group_count: Any, groups: Groups, level: float) -> Limits:

@@ -45,11 +45,17 @@ class Outcomes(NamedTuple):
     def of(cls, counts: NDArray[Any]) -> "Outcomes":
         tp = counts.diagonal().astype(np.float64)
         predicted, actual = counts.sum(axis=1), counts.sum(axis=0)
-        return cls(tp, predicted - tp, actual - tp, actual.sum() - predicted - actual + tp)
+        fp = predicted - tp
+        tn = np.maximum(actual.sum() - actual - fp, 0)  # sums of weights can round to just below 0
+        return cls(tp, fp, actual - tp, tn)
 
     @property
     def n(self) -> np.float64:
         return (self.tp + self.fn).sum()
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.tp.sum() / self.n) if self.n else np.nan
 
     @property
     def shares(self) -> tuple[Floats, Floats]:
@@ -104,6 +110,15 @@ def kappa(outcomes: Outcomes) -> float:
     # R sums in extended precision. Without it, a kappa of exactly 0 gets another rounding error than R's.
     by_chance = np.float64((((tp + fp) / n) * ((tp + fn) / n)).sum(dtype=np.longdouble))
     return float((tp.sum() / n - by_chance) / (1 - by_chance))
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def weighted_kappa(counts: NDArray[Any], power: int) -> float:
+    """A mistake costs the number of steps between the two classes, to that power (Cohen, 1968)."""
+    steps = np.arange(len(counts), dtype=np.float64)
+    costs = np.abs(np.subtract.outer(steps, steps)) ** power
+    by_chance = counts.sum(axis=1) @ costs @ counts.sum(axis=0) / counts.sum()
+    return float(1 - np.einsum("ij,ij", costs, counts) / by_chance)
 
 
 def agreement_z_score(accuracy: float, actual: Floats, predicted: Floats, n: float) -> float:

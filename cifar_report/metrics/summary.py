@@ -15,7 +15,7 @@ from cifar_report.metrics.checks import check_share
 from cifar_report.metrics.count_limits import count_limits
 from cifar_report.metrics.group_sums import Groups
 from cifar_report.metrics.matrix import confusion_matrix
-from cifar_report.metrics.roc import areas_by_class
+from cifar_report.metrics.placements import AREAS
 from cifar_report.metrics.score_limits import TOP_K, score_limits
 from cifar_report.metrics.score_matrix import Scored, match_probabilities
 from cifar_report.metrics.tabulate import class_positions
@@ -64,10 +64,10 @@ def summarize(
     summary = confusion_matrix(truth, guesses, positive=positive).to_dict()
     del summary["table"]  # a million numbers at 1,000 classes, and predictions.csv holds the same
     grouping = Groups.of(groups, len(actual))
-    scored = None if probabilities is None else match_probabilities(actual, probabilities, None, None, predicted)
-    overall, by_class = _all_limits(actual, predicted, scored, len(classes), grouping, 0.95)
-    if scored is not None:
-        areas = areas_by_class(scored).set_axis(classes)
+    overall, by_class = _count_limits(actual, predicted, len(classes), grouping, 0.95)
+    if probabilities is not None:
+        scored = match_probabilities(actual, probabilities, None, predicted=predicted)
+        areas = _add_score_limits(overall, by_class, scored, grouping, 0.95).set_axis(classes)
         summary["probabilities"] = {
             "log_loss": float(overall["log_loss"].estimate),
             "brier_score": float(overall["brier_score"].estimate),
@@ -136,10 +136,11 @@ def confidence_limits(
     check_share(level, "level")
     classes = confusion_matrix(y_true, y_pred, column_names(probabilities) if labels is None else labels).labels
     actual, predicted = class_positions(y_true, "y_true", classes), class_positions(y_pred, "y_pred", classes)
-    scored = None
+    grouping = Groups.of(groups, len(actual))
+    overall, by_class = _count_limits(actual, predicted, len(classes), grouping, level)
     if probabilities is not None:
-        scored = match_probabilities(y_true, probabilities, classes, None, y_pred).in_order(classes)
-    overall, by_class = _all_limits(actual, predicted, scored, len(classes), Groups.of(groups, len(actual)), level)
+        scored = match_probabilities(y_true, probabilities, classes, predicted=y_pred).in_order(classes)
+        _add_score_limits(overall, by_class, scored, grouping, level)
     values = np.array(list(by_class.values())).transpose(2, 0, 1).reshape(-1, 3)
     rows: Sequence[Sequence[Label]] = [classes, list(by_class)]
     index = pd.MultiIndex.from_product(rows, names=["class", "statistic"])
@@ -149,12 +150,18 @@ def confidence_limits(
     )
 
 
-def _all_limits(
-    actual: Codes, predicted: Codes, scored: Scored | None, classes: int, groups: Groups, level: float
+def _count_limits(
+    actual: Codes, predicted: Codes, classes: int, groups: Groups, level: float
 ) -> tuple[dict[str, Limits], dict[str, Limits]]:
     labelled = (actual >= 0) & (predicted >= 0)
-    overall, by_class = count_limits(actual[labelled], predicted[labelled], classes, groups.among(labelled), level)
-    if scored is None:
-        return overall, by_class
-    more_overall, more_by_class = score_limits(scored, groups.among(scored.kept), level)
-    return overall | more_overall, by_class | more_by_class
+    return count_limits(actual[labelled], predicted[labelled], classes, groups.among(labelled), level)
+
+
+def _add_score_limits(
+    overall: dict[str, Limits], by_class: dict[str, Limits], scored: Scored, groups: Groups, level: float
+) -> pd.DataFrame:
+    """Returns each class's areas, which are found on the way."""
+    found = score_limits(scored, groups.among(scored.kept), level)
+    overall.update(found.overall)
+    by_class.update(found.by_class)
+    return pd.DataFrame(found.areas, columns=AREAS)

@@ -1,20 +1,22 @@
 """Matches true and predicted labels by name, and counts the pairs."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cifar_report.errors import InputError
 from cifar_report.labels.classes import check_class_count, class_list, positions, sort_labels
-from cifar_report.labels.codes import CHUNK, Coded, encode, kind_of
-from cifar_report.metrics.aliases import Codes, Labels
+from cifar_report.labels.codes import CHUNK, Coded, encode, kind_of, numeric_rows
+from cifar_report.metrics.aliases import Classes, Codes, Floats, Labels
 from cifar_report.text import quote
 
 
-def tabulate(y_true: Any, y_pred: Any, labels: Iterable[Any] | None) -> tuple[NDArray[np.int64], list[Any]]:
+def tabulate(
+    y_true: Labels, y_pred: Labels, labels: Classes | None, sample_weight: ArrayLike | None = None
+) -> tuple[NDArray[Any], list[Any]]:
     """The counts, with predictions in rows as in caret, and the classes in order."""
     classes = None if labels is None else class_list(labels)
     actual, predicted = encode(y_true, "y_true", classes), encode(y_pred, "y_pred", classes)
@@ -32,7 +34,23 @@ def tabulate(y_true: Any, y_pred: Any, labels: Iterable[Any] | None) -> tuple[ND
         check_listed(in_predictions, classes, "y_pred")
     if "" in classes:
         raise InputError("A label is the empty string. Give that class a name, or mark it missing with None.")
+    if sample_weight is not None:
+        weights = _checked_weights(sample_weight, len(actual.codes))
+        counts = whole_if_possible(_count_pairs(predicted, actual, weights)[1:, 1:])
     return realign(counts, predicted.values, actual.values, classes), classes
+
+
+def whole_if_possible(table: NDArray[Any]) -> NDArray[Any]:
+    """Whole counts as integers, which is how they print."""
+    return table if (table % 1).any() or table.sum() > 2**53 else table.astype(np.int64)
+
+
+def _checked_weights(sample_weight: ArrayLike, items: int) -> Floats:
+    weights = numeric_rows(sample_weight, "sample_weight")
+    if weights.ndim != 1 or not 0 <= weights.min(initial=0) <= weights.max(initial=0) < np.inf:
+        raise InputError("sample_weight must have one number for each item, none negative or missing.")
+    check_lengths(items, len(weights), "sample_weight")
+    return weights
 
 
 def class_positions(labels: Labels, argument: str, classes: list[Any]) -> Codes:
@@ -83,16 +101,16 @@ def warn_dropped(dropped: int, total: int) -> None:
     warnings.warn(f"Dropped {dropped:,} of {total:,} pairs with a missing label.", stacklevel=4)
 
 
-def _count_pairs(rows: Coded, columns: Coded) -> NDArray[np.int64]:
+def _count_pairs(rows: Coded, columns: Coded, weights: Floats | None = None) -> NDArray[Any]:
     """Cross-tabulate two codings. Missing labels count in an extra first row and column."""
     height, width = len(rows.values) + 1, len(columns.values) + 1
     step = max(CHUNK, height * width)
 
-    def count(start: int) -> NDArray[np.int64]:
+    def count(start: int) -> NDArray[Any]:
         cells = np.multiply(rows.codes[start : start + step], width, dtype=np.intp, casting="unsafe")
         np.add(cells, columns.codes[start : start + step], out=cells, dtype=np.intp, casting="unsafe")
         cells += width + 1
-        return np.bincount(cells, minlength=height * width)
+        return np.bincount(cells, None if weights is None else weights[start : start + step], height * width)
 
     counts = count(0)
     for start in range(step, len(rows.codes), step):
