@@ -72,7 +72,15 @@ def limits(rounds: int) -> None:
 
 
 def tests(rounds: int) -> None:
-    header("Scenario", "McNemar's size", "ignoring groups", "Its coverage", "Subgroup's size", "ignoring groups")
+    header(
+        "Scenario",
+        "McNemar's size",
+        "ignoring groups",
+        "Its coverage",
+        "Subgroup's size",
+        "ignoring groups",
+        "ROC test's size",
+    )
     for name, (count, population) in GROUPED.items():
         random = np.random.default_rng(0)
         weaker = population._replace(skill=0.8 * population.skill)
@@ -81,7 +89,8 @@ def tests(rounds: int) -> None:
         for _ in range(rounds):
             truth, probabilities, groups = population.draw(count, random)
             right = probabilities.argmax(axis=1) == truth
-            as_good = population.probabilities(truth, groups, random).argmax(axis=1) == truth
+            rival = population.probabilities(truth, groups, random)
+            as_good = rival.argmax(axis=1) == truth
             worse = weaker.probabilities(truth, groups, random).argmax(axis=1) == truth
             against_worse = metrics.mcnemar_test(right, worse, groups=groups)
             inside = groups % 4 == 0
@@ -92,6 +101,8 @@ def tests(rounds: int) -> None:
                     against_worse.lower <= gap <= against_worse.upper,
                     metrics.subgroup_test(right, inside, groups=groups).p_value < 0.05,
                     metrics.subgroup_test(right, inside).p_value < 0.05,
+                    0 < np.mean(truth == 0) < 1
+                    and metrics.roc_test(truth, probabilities, rival, positive=0, groups=groups).p_value < 0.05,
                 ]
             )
         row(name, *(f"{share:.1%}" for share in np.mean(events, axis=0)))
@@ -102,7 +113,7 @@ def rate_at(threshold: float, statistic: str, truth, probabilities) -> float:
 
 
 def thresholds(rounds: int) -> None:
-    header("Data", "Target", "Judged on", "Promised", "Promised and missed", "Mean rate if promised", "Target")
+    header("Data", "Target", "Judged on", "Promised", "Promised and missed", "Mean rate if promised", "At most 10%")
     scenarios = {
         "400 items": (400, Population(size=1)),
         "2,000 items, 20% positive": (2000, Population((0.8, 0.2), size=1)),

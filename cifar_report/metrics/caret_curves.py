@@ -10,6 +10,7 @@ from cifar_report.errors import InputError
 from cifar_report.labels.codes import numeric_rows
 from cifar_report.metrics.aliases import Booleans, Classes, Floats, Label, Labels
 from cifar_report.metrics.group_sums import Groups
+from cifar_report.metrics.placements import split
 from cifar_report.metrics.score_matrix import match_probabilities
 from cifar_report.metrics.statistics import BY_CLASS, Outcomes, class_statistics
 
@@ -142,10 +143,18 @@ def _distinct_cuts(cuts: ArrayLike, argument: str) -> Floats:
 
 def _outcomes(scores: NDArray[Any], is_positive: Booleans, cuts: Floats, side: Literal["left", "right"]) -> Outcomes:
     """The counts at each cut. A score equal to the cut is called positive on the "left" side only."""
-    positives, negatives = np.sort(scores.compress(is_positive)), np.sort(scores.compress(~is_positive))
-    fn: NDArray[Any] = np.searchsorted(positives, cuts, side)
-    tn: NDArray[Any] = np.searchsorted(negatives, cuts, side)
+    positives, negatives = split(scores, is_positive)
+    fn, tn = _count_below(positives, cuts, side), _count_below(negatives, cuts, side)
     return Outcomes(len(positives) - fn, len(negatives) - tn, fn, tn)
+
+
+def _count_below(scores: NDArray[Any], cuts: Floats, side: Literal["left", "right"]) -> NDArray[Any]:
+    ordered = np.sort(scores)
+    if len(cuts) <= len(scores):
+        return np.searchsorted(ordered, cuts, side)
+    # Look up the fewer among the more.
+    first_cut_above = np.searchsorted(cuts, ordered, "right" if side == "left" else "left")
+    return np.bincount(first_cut_above, minlength=len(cuts) + 1)[:-1].cumsum()
 
 
 def _statistics(outcomes: Outcomes) -> Floats:

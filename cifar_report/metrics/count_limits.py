@@ -1,6 +1,6 @@
 """Confidence limits of the statistics that follow from true and predicted classes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,33 +37,50 @@ def count_limits(
     return overall, _class_limits(np.array(outcomes).T, products, level)
 
 
-def _linearise_kappa(outcomes: Outcomes) -> tuple[float, Floats]:
-    """Kappa, and how far one more item in each cell moves it. Predictions are in rows."""
+class _Influence(NamedTuple):
+    """How far one more item moves a statistic: the sum of these parts, up to a constant."""
+
+    if_right: float
+    by_predicted: Floats
+    by_actual: Floats
+
+    def of(self, predicted: Codes, actual: Codes) -> Floats:
+        return self.if_right * (predicted == actual) + self.by_predicted[predicted] + self.by_actual[actual]
+
+    def extremes(self) -> Floats:
+        """Some cells' influences, the least and the greatest among them, without making the whole table."""
+        ends = [0, 1, -2, -1]
+        rows, columns = np.argsort(self.by_predicted)[ends], np.argsort(self.by_actual)[ends]
+        diagonal = np.arange(len(self.by_actual))
+        return np.append(self.of(rows[:, None], columns), self.of(diagonal, diagonal))
+
+
+def _linearise_kappa(outcomes: Outcomes) -> tuple[float, _Influence]:
     predicted, actual = outcomes.shares
     kappa = statistics.kappa(outcomes)
-    chance_slope = np.add.outer(actual, predicted)
-    return kappa, (np.eye(len(actual)) - (1 - kappa) * chance_slope) / (1 - predicted @ actual)
+    scale = 1 / (1 - predicted @ actual)
+    return kappa, _Influence(float(scale), (kappa - 1) * scale * actual, (kappa - 1) * scale * predicted)
 
 
-def _linearise_matthews(outcomes: Outcomes) -> tuple[float, Floats]:
-    """The same for Matthews's correlation."""
+def _linearise_matthews(outcomes: Outcomes) -> tuple[float, _Influence]:
     predicted, actual = outcomes.shares
     correlation = statistics.matthews_correlation(outcomes)
     predicted_spread, actual_spread = 1 - predicted @ predicted, 1 - actual @ actual
-    covariance_slope = np.eye(len(actual)) - np.add.outer(actual, predicted)
-    spread_slope = np.add.outer(predicted / predicted_spread, actual / actual_spread)
-    return correlation, covariance_slope / np.sqrt(predicted_spread * actual_spread) + correlation * spread_slope
+    scale = 1 / np.sqrt(predicted_spread * actual_spread)
+    by_predicted = correlation * predicted / predicted_spread - scale * actual
+    by_actual = correlation * actual / actual_spread - scale * predicted
+    return correlation, _Influence(float(scale), by_predicted, by_actual)
 
 
 def _agreement_limits(
-    estimate: float, influence: Floats, actual: Codes, predicted: Codes, groups: Groups, level: float
+    estimate: float, influence: _Influence, actual: Codes, predicted: Codes, groups: Groups, level: float
 ) -> Limits:
     """Near its estimate the statistic is a mean of the items' influences, which the table's cells bound."""
     if np.isnan(estimate):
         return Limits(np.nan, np.nan, np.nan)
-    of_items = influence[predicted, actual]
-    shift = estimate - of_items.mean()
-    least, most = influence.min() + shift, influence.max() + shift
+    of_items = influence.of(predicted, actual)
+    possible = influence.extremes() - of_items.mean() + estimate
+    least, most = possible.min(), possible.max()
     limits = mean_limits(estimate, groups.variance_of_mean(of_items), groups.effective, level, least, most)
     return Limits(estimate, max(limits.lower, -1.0), min(limits.upper, 1.0))
 

@@ -85,7 +85,8 @@ def roc_test(
     paired = first.kept & second.kept
     grouping = Groups.of(groups, len(paired)).among(paired)
     a, b = (_deviations(scored, positive, paired, grouping) for scored in (first, second))
-    difference = a.area - b.area
+    auc_a, auc_b = a.placements.area, b.placements.area
+    difference = auc_a - auc_b
     standard_error = np.sqrt(sum_of_squares(a.deviations - b.deviations))
     with np.errstate(divide="ignore"):
         z = 0.0 if difference == standard_error == 0 else float(difference / standard_error)
@@ -95,7 +96,7 @@ def roc_test(
         freedom = max(a.effective_groups - 1, 1)
         p_value, multiple = 2 * special.stdtr(freedom, -abs(z)), special.stdtrit(freedom, (1 + level) / 2)
     margin = float(multiple * standard_error)
-    return RocTest(difference, difference - margin, difference + margin, float(p_value), a.area, b.area, z)
+    return RocTest(difference, difference - margin, difference + margin, float(p_value), auc_a, auc_b, z)
 
 
 def _deviations(scored: Scored, positive: Label, paired: Booleans, groups: Groups) -> AreaDeviations:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from cifar_report.metrics.aliases import Classes, Codes, Label, Labels
-from cifar_report.metrics.placements import AREAS, area_statistics
+from cifar_report.metrics.placements import AREAS, area_statistics, split
 from cifar_report.metrics.score_matrix import Scored, match_scores
 
 
@@ -120,8 +120,8 @@ def precision_recall_curve(
 
 def sorted_sides(scored: Scored, positive: Label) -> tuple[NDArray[Any], NDArray[Any]]:
     """The scores for `positive` of the items of that class, and of the others, each sorted."""
-    scores, is_positive = scored.against_rest(positive)
-    return np.sort(scores[is_positive]), np.sort(scores[~is_positive])
+    positives, negatives = split(*scored.against_rest(positive))
+    return np.sort(positives), np.sort(negatives)
 
 
 def counts_by_threshold(scored: Scored, positive: Label) -> tuple[NDArray[Any], Codes, Codes]:

@@ -72,7 +72,7 @@ def _auc_limits(scored: Scored, groups: Groups, level: float) -> tuple[Limits, L
         is_positive = scored.actual == column
         if is_positive.any() and not is_positive.all():
             found = area_deviations(scored.scores[:, column], is_positive, groups)
-            statistics[column] = found.statistics
+            statistics[column] = found.placements.statistics()
             variances[column] = sum_of_squares(found.deviations)
             group_counts[column] = found.effective_groups
             total_deviations += found.deviations

@@ -79,6 +79,7 @@ def test_with_many_groups_the_margins_are_those_of_a_bootstrap_of_groups():
     draws = [members[random.integers(1500, size=1500)].ravel() for _ in range(200)]
     spread = pd.DataFrame([limits_of(truth[draw], probabilities[draw])["estimate"] for draw in draws]).std()
     ratios = ((found["upper"] - found["lower"]) / (2 * 1.96 * spread)).dropna()
+    assert 1 < ratios.pop("log_loss") < 1.4  # its added group has the worst loss, which is far from the rest
     assert ratios[~ratios.between(0.85, 1.2)].to_dict() == {}
 
 
