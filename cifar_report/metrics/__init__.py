@@ -1,7 +1,6 @@
 """caret's statistics and more, as pure functions of arrays. Truth comes first, as in scikit-learn."""
 
 from cifar_report.metrics.agreement import accuracy, kappa, matthews_correlation
-from cifar_report.metrics.calibration import calibration_curve, calibration_error, coverage_curve
 from cifar_report.metrics.caret_curves import lift, thresholder
 from cifar_report.metrics.caret_summaries import multi_class_summary, post_resample, two_class_summary
 from cifar_report.metrics.cutoffs import ChosenThreshold, choose_threshold
@@ -13,6 +12,7 @@ from cifar_report.metrics.precision_recall import f1, precision, recall
 from cifar_report.metrics.predictive_values import neg_pred_value, pos_pred_value
 from cifar_report.metrics.probabilities import brier_score, log_loss, top_k_accuracy
 from cifar_report.metrics.rates import balanced_accuracy, sensitivity, specificity
+from cifar_report.metrics.reliability import calibration_curve, calibration_error, coverage_curve
 from cifar_report.metrics.roc import auc, precision_recall_curve, roc_curve
 from cifar_report.metrics.summary import confidence_limits, summarize
 

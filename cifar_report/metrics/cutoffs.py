@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cifar_report.errors import InputError
 from cifar_report.metrics.aliases import Booleans, Label, Labels
-from cifar_report.metrics.checks import check_share
+from cifar_report.metrics.argument_checks import check_share
 from cifar_report.metrics.cutoff_search import Promise, Search, search_precision, search_rate
 from cifar_report.metrics.group_sums import Groups
 from cifar_report.metrics.score_matrix import match_scores

@@ -9,8 +9,8 @@ from scipy import special
 from cifar_report.errors import InputError
 from cifar_report.labels.codes import numeric_rows
 from cifar_report.metrics.aliases import Booleans, Labels
+from cifar_report.metrics.argument_checks import boolean_pair, check_share
 from cifar_report.metrics.beta_limits import Beta, distribution_of_sum, lower_distribution, solve_rising
-from cifar_report.metrics.checks import boolean_pair, check_share
 from cifar_report.metrics.group_sums import Groups
 
 

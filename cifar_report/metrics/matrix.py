@@ -14,7 +14,7 @@ from cifar_report.labels.classes import class_list, position_of, sort_labels
 from cifar_report.labels.codes import column_names, kind_of, numeric_rows
 from cifar_report.metrics import statistics
 from cifar_report.metrics.aliases import Classes, Label, Labels
-from cifar_report.metrics.checks import check_share
+from cifar_report.metrics.argument_checks import check_share
 from cifar_report.metrics.prevalence import Prevalence, prevalence_by_class
 from cifar_report.metrics.printout import caret_text
 from cifar_report.metrics.statistics import Outcomes

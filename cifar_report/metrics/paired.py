@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from cifar_report.metrics.aliases import Floats, Labels
+from cifar_report.metrics.argument_checks import boolean_pair, check_share
 from cifar_report.metrics.beta_limits import Beta, lower_distribution, solve_rising
-from cifar_report.metrics.checks import boolean_pair, check_share
 from cifar_report.metrics.group_sums import Groups, sum_of_squares
 
 

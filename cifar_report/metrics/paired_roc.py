@@ -8,7 +8,7 @@ from scipy import special
 
 from cifar_report.errors import InputError
 from cifar_report.metrics.aliases import Booleans, Classes, Label, Labels
-from cifar_report.metrics.checks import check_share
+from cifar_report.metrics.argument_checks import check_share
 from cifar_report.metrics.differences import Difference
 from cifar_report.metrics.group_sums import Groups, sum_of_squares
 from cifar_report.metrics.placements import AreaDeviations, area_deviations

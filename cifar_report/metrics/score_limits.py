@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from cifar_report.metrics import calibration, probabilities
+from cifar_report.metrics import probabilities, reliability
 from cifar_report.metrics.aliases import Floats
 from cifar_report.metrics.beta_limits import Limits, mean_limits
 from cifar_report.metrics.group_sums import Groups, sum_of_squares
@@ -45,15 +45,15 @@ def score_limits(scored: Scored, groups: Groups, level: float) -> ScoreLimits:
 
 def _calibration_limits(scored: Scored, groups: Groups, level: float) -> Limits:
     """Noise in each bin's gap adds to the error, so the lower limit gives up what noise would add on average."""
-    confidence, right = calibration.confidence_and_right(scored)
-    bin_of = calibration.bin_numbers(confidence, calibration.BINS)
+    confidence, right = reliability.confidence_and_right(scored)
+    bin_of = reliability.bin_numbers(confidence, reliability.BINS)
     gaps = right - confidence
-    bin_gaps = np.bincount(bin_of, gaps, calibration.BINS)
+    bin_gaps = np.bincount(bin_of, gaps, reliability.BINS)
     signed = gaps * np.where(bin_gaps < 0, -1, 1)[bin_of]  # their mean is the calibration error
     limits = mean_limits(signed.mean(), groups.variance_of_mean(signed), groups.effective, level, least=-1)
 
     # A group's part of a bin's gap deviates from what its size leads one to expect.
-    parts = sparse.csr_array((gaps, (bin_of, groups.codes)), shape=(calibration.BINS, groups.count))
+    parts = sparse.csr_array((gaps, (bin_of, groups.codes)), shape=(reliability.BINS, groups.count))
     per_item = bin_gaps / len(gaps)
     squares = parts.multiply(parts).sum(axis=1) - 2 * per_item * (parts @ groups.sizes)
     squares += per_item**2 * sum_of_squares(groups.sizes)

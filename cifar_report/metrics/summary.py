@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from cifar_report.labels.codes import column_names
-from cifar_report.metrics import calibration
+from cifar_report.metrics import reliability
 from cifar_report.metrics.aliases import Classes, Codes, Label, Labels
+from cifar_report.metrics.argument_checks import check_share
 from cifar_report.metrics.beta_limits import Limits
-from cifar_report.metrics.checks import check_share
 from cifar_report.metrics.count_limits import count_limits
 from cifar_report.metrics.group_sums import Groups
 from cifar_report.metrics.matrix import confusion_matrix
@@ -71,7 +71,7 @@ def summarize(
         summary["probabilities"] = {
             "log_loss": float(overall["log_loss"].estimate),
             "brier_score": float(overall["brier_score"].estimate),
-            "calibration_error": calibration.mean_gap(calibration.binned(scored)),
+            "calibration_error": reliability.mean_gap(reliability.binned(scored)),
             "top_k_accuracy": {str(k): float(overall[f"top_{k}_accuracy"].estimate) for k in TOP_K if k < len(classes)},
             "macro_auc": float(areas["AUC"].mean()),
             "by_class": areas.to_dict("index"),
