@@ -10,7 +10,7 @@ import mslex
 import pytest
 
 import cifar_report
-from cifar_report import files
+from cifar_report import disk
 from cifar_report.shell import command_line
 from tests.conftest import in_process_of_its_own
 from tests.made_up import predictions_table
@@ -47,7 +47,7 @@ def test_a_file_that_is_held_open_for_a_moment(monkeypatch):
 
     Path("new").write_text("new", "utf-8")
     monkeypatch.setattr(Path, "replace", replace)
-    files.move(Path("new"), Path("old"))
+    disk.move(Path("new"), Path("old"))
     assert Path("old").read_text("utf-8") == "new" and not refusals
 
 

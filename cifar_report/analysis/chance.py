@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cifar_report.analysis.statistics import estimate
+from cifar_report.analysis.scoring import estimate
 from cifar_report.runs.run import Run
 
 LEVEL = 0.05

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from cifar_report.analysis.statistics import TITLES, estimate
+from cifar_report.analysis.scoring import TITLES, estimate
 from cifar_report.runs.run import Run
 
 _LEAK_KINDS = {"identical": "an identical image", "same group": "an item of their group", "look-alike": "a look-alike"}

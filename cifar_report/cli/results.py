@@ -68,7 +68,7 @@ def _show_headline(run: "Run") -> None:
 
 def _show_details(run: "Run") -> None:
     from cifar_report.analysis import sentences
-    from cifar_report.analysis.statistics import TITLES
+    from cifar_report.analysis.scoring import TITLES
 
     for text in filter(None, [sentences.about_threshold(run), sentences.about_leaks(run), sentences.about_folds(run)]):
         say(text)
@@ -118,7 +118,7 @@ def show_comparison(comparison: "Comparison", *, as_json: bool, open_report: boo
 
 
 def _show_resamples(resamples: "pd.DataFrame") -> None:
-    from cifar_report.analysis.statistics import TITLES
+    from cifar_report.analysis.scoring import TITLES
 
     names = [name for name in resamples.columns if name in TITLES]
     rows = [

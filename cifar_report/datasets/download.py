@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import platformdirs
 from filelock import FileLock
 
-from cifar_report import files, progress
+from cifar_report import disk, progress
 from cifar_report.errors import RunError
 from cifar_report.keywords import option
 
@@ -78,7 +78,7 @@ def fetch(name: str) -> Path:
             if failure := _download(f"{mirror.rstrip('/')}/{archive.name}", partial, name):
                 failures.append(f"{host}: {failure}")
             else:
-                files.move(partial, archive)
+                disk.move(partial, archive)
                 return archive
     raise RunError(
         f"Could not download {archive.name} ({'; '.join(failures)}). Try again when online, "
@@ -95,5 +95,5 @@ def _download(url: str, partial: Path, name: str) -> str | None:
         return failure
     if is_official(partial, name):
         return None
-    files.remove(partial)
+    disk.remove(partial)
     return _download(url, partial, name) if was_begun else "wrong checksum"  # the old part may have been the bad one

@@ -90,8 +90,6 @@ def _auc_limits(scored: Scored, groups: Groups, level: float) -> tuple[Limits, L
 def _area_limits(area: Any, variance: float | Floats, group_count: Any, groups: Groups, level: float) -> Limits:
     margin = special.ndtri((1 + level) / 2) * np.sqrt(variance)
     lower, upper = np.clip([area - margin, area + margin], 0, 1)
-    if groups.are_single_items:
-        return Limits(area, lower, upper)
-    # Normal limits are too narrow for few groups or an area near 1.
+    # Normal limits alone, which are pROC's, are too narrow for a small class, few groups or an area near 1.
     skewed = mean_limits(area, variance, group_count, level)
     return Limits(area, np.minimum(lower, skewed.lower), np.maximum(upper, skewed.upper))

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from cifar_report.analysis.comparison import Comparison
+from cifar_report.analysis.scoring import TITLES
 from cifar_report.analysis.selection import probability_of
-from cifar_report.analysis.statistics import TITLES
 from cifar_report.report.cards import card_of
 from cifar_report.report.figures import style
 from cifar_report.report.figures.style import (

@@ -10,7 +10,7 @@ import pandas as pd
 from cifar_report import metrics
 from cifar_report.analysis import sentences
 from cifar_report.analysis.findings import find
-from cifar_report.analysis.statistics import TITLES, class_table, estimate
+from cifar_report.analysis.scoring import TITLES, class_table, estimate
 from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.recipe.catalogue import PUBLISHED
 from cifar_report.report import cards

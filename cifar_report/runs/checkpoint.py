@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from cifar_report import __version__, files
+from cifar_report import __version__, disk
 from cifar_report.errors import InputError
 from cifar_report.keywords import option
 from cifar_report.runs.commit import flush
@@ -64,7 +64,7 @@ def save_checkpoint(checkpoint: Checkpoint, folder: OutputFolder) -> None:
     description = pack_json(msgspec.to_builtins(checkpoint, enc_hook=set_aside))
     np.savez(folder.staging / CHECKPOINT, *arrays, description=description)
     flush(folder.staging / CHECKPOINT)
-    files.move(folder.staging / CHECKPOINT, folder.checkpoint)
+    disk.move(folder.staging / CHECKPOINT, folder.checkpoint)
 
 
 def load_checkpoint(folder: OutputFolder) -> Checkpoint | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from cifar_report import files
+from cifar_report import disk
 from cifar_report.errors import RunError
 
 STAGING = ".cifar-report.staging"
@@ -43,7 +43,7 @@ def commit(folder: Path, listing: str, remove: list[str]) -> None:
     draft.write_bytes(msgspec.json.encode(journal))
     for file in [*(staging / name for name in staged), draft]:
         flush(file)
-    files.move(draft, staging / _JOURNAL)
+    disk.move(draft, staging / _JOURNAL)
     _apply(folder, journal)
 
 
@@ -63,7 +63,7 @@ def finish_pending(folder: Path, may_touch: Callable[[Path, str], bool]) -> None
     if journal and all(may_touch(folder, name) and may_touch(folder / STAGING, name) for name in names):
         _apply(folder, journal)
     else:
-        files.remove(folder / STAGING / _JOURNAL)
+        disk.remove(folder / STAGING / _JOURNAL)
 
 
 def _apply(folder: Path, journal: _Journal) -> None:
@@ -73,13 +73,13 @@ def _apply(folder: Path, journal: _Journal) -> None:
     name = journal.listing
     try:
         if journal.listing in waiting:
-            files.remove(folder / journal.listing)
+            disk.remove(folder / journal.listing)
         for name in journal.remove:
-            files.remove(folder / name)
+            disk.remove(folder / name)
         for name in sorted(waiting, key=lambda name: name == journal.listing):
             (folder / name).parent.mkdir(exist_ok=True)
-            files.move(staging / name, folder / name)
-        files.remove(staging / _JOURNAL)
+            disk.move(staging / name, folder / name)
+        disk.remove(staging / _JOURNAL)
     except OSError as error:
         raise RunError(
             f"Cannot replace {folder / name} ({error.strerror or error}). Close any program that has it open. "

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from cifar_report import files, progress
+from cifar_report import disk, progress
 from cifar_report.errors import InputError
 from cifar_report.keywords import option
 from cifar_report.runs import commit
@@ -97,7 +97,7 @@ class OutputFolder:
         aside = _new_folder(self.path / "damaged")
         for entry in self.kind.entries:
             if os.path.lexists(self.path / entry):
-                files.move(self.path / entry, aside / entry)
+                disk.move(self.path / entry, aside / entry)
         progress.warn(f"{self.path / self.kind.listing} was damaged or missing. The old files are now in {aside}.")
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cifar_report import files, progress
+from cifar_report import disk, progress
 
 _CHUNK = 500  # images to a file: all that an interruption can lose
 
@@ -61,6 +61,6 @@ def _write(folder: Path, keys: list[str], features: NDArray[np.float32]) -> None
     try:
         with partial.open("wb") as file:
             np.savez(file, keys=np.array(keys), features=features)
-        files.move(partial, folder / f"{hashlib.sha256(''.join(keys).encode()).hexdigest()[:32]}.npz")
+        disk.move(partial, folder / f"{hashlib.sha256(''.join(keys).encode()).hexdigest()[:32]}.npz")
     finally:
         partial.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """`cifar-report report`, and the last steps of every kind of run: score it, save it, and write its report."""
 
 from cifar_report import progress
-from cifar_report.analysis.statistics import score_run
+from cifar_report.analysis.scoring import score_run
 from cifar_report.errors import RunError
 from cifar_report.runs.folder import OutputFolder, lock_folder
 from cifar_report.runs.run import Run

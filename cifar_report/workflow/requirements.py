@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cifar_report.analysis.statistics import BY_CLASS, OVERALL, estimate, with_unanswered_as_mistakes
+from cifar_report.analysis.scoring import BY_CLASS, OVERALL, estimate, with_unanswered_as_mistakes
 from cifar_report.errors import InputError, RequirementError
 from cifar_report.keywords import option
 from cifar_report.labels.classes import position_of

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cifar_report import files, progress
+from cifar_report import disk, progress
 from cifar_report.analysis.thresholds import parse_threshold
 from cifar_report.errors import DivergedError, InputError, RunError
 from cifar_report.keywords import option
@@ -119,5 +119,5 @@ def advice(folder: OutputFolder, state: Checkpoint) -> Iterator[None]:
         ) from error
     except (InputError, RunError) as error:
         if isinstance(error, DivergedError) or not (state.finished_folds or state.snapshot.history):
-            files.remove(folder.checkpoint)
+            disk.remove(folder.checkpoint)
         raise

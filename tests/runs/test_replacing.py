@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 
 import cifar_report
-from cifar_report import InputError, RunError, files, load_run
+from cifar_report import InputError, RunError, disk, load_run
 from cifar_report.runs.commit import STAGING
 from tests.made_up import evaluated, predictions_table
 
 pytestmark = pytest.mark.usefixtures("no_report")
 
 TRAINED = Path(__file__).with_name("format-1") / "trained"
+FIGURES = {name for name in load_run(TRAINED).info.files if name.startswith("figures/")}  # listed, but not stored
 
 
 class Killed(BaseException):
@@ -36,12 +37,12 @@ def fail_from_step(patch, first_failure, error):
         return call
 
     for name in ("move", "remove"):
-        patch.setattr(files, name, guarded(getattr(files, name)))
+        patch.setattr(disk, name, guarded(getattr(disk, name)))
 
 
 def assert_whole(folder):
     run = load_run(folder)
-    assert {file.name for file in Path(folder).iterdir() if file.name != STAGING} == set(run.info.files)
+    assert {file.name for file in Path(folder).iterdir() if file.name != STAGING} == set(run.info.files) - FIGURES
     assert (
         len((run.path / "predictions.csv").read_text("utf-8").splitlines()) - 1 == run.metrics["n"] == len(run.test.ids)
     )
@@ -50,9 +51,9 @@ def assert_whole(folder):
 
 @pytest.mark.parametrize("error", [Killed, PermissionError])
 def test_a_failure_at_each_step(monkeypatch, error):
-    kinds = []
+    kinds, old = [], cifar_report.write_report(shutil.copytree(TRAINED, "old")).path
     for step in count():
-        folder = shutil.copytree(TRAINED, f"run{step}")
+        folder = shutil.copytree(old, f"run{step}")
         with monkeypatch.context() as patch:
             fail_from_step(patch, step, error)
             try:
@@ -78,7 +79,7 @@ def test_a_table_that_is_open_in_a_spreadsheet(cli, monkeypatch):
         return real_replace(source, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(files, "PATIENCE_SECONDS", 0.05)
+        patch.setattr(disk, "PATIENCE_SECONDS", 0.05)
         patch.setattr(Path, "replace", replace)
         for _ in range(2):
             cli("evaluate", "new.csv", "--out", "run", "--overwrite").refused("predictions.csv", "Close", status=1)

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cifar_report import metrics
+from cifar_report.analysis.scoring import class_table
 from cifar_report.analysis.selection import GRID, sample_rows
-from cifar_report.analysis.statistics import class_table
 from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.report.figures import plots
 from cifar_report.report.figures.curves import confidence_charts
