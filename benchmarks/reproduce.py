@@ -14,7 +14,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from recording import record_accuracy, record_seconds
+
+from cifar_report import load_run
+from cifar_report.recipe.builtin import RECIPES
 from cifar_report.recipe.catalogue import PUBLISHED
+from cifar_report.recipe.schema import Pretrained
 
 TUTORIALS = "r-tuned resnet20 r-baseline cnn cnn-dropout cnn-batchnorm cnn-augmented mlp convnet mergesum"
 EXPERIMENTS = {
@@ -63,12 +68,18 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=list(EXPERIMENTS))
     parser.add_argument("--data", required=True)
     parser.add_argument("--out", type=Path, default=Path("reports/reproduce"))
+    parser.add_argument("--record", action="store_true", help="write the figures that `cifar-report recipes` shows")
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     print("| Run | Published | Measured | 95% interval | Epochs | Time on one core |\n|---|---|---|---|---|---|")
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         for row in pool.map(lambda name: measure(name, options.data, options.out), options.names):
             print(row, flush=True)
+    for name in RECIPES.keys() & options.names if options.record else ():
+        run = load_run(options.out / name)
+        record_accuracy(name, run.accuracy, gray=run.info.settings.grayscale)
+        if isinstance(RECIPES[name].network, Pretrained):  # the others' times come from steps.py
+            record_seconds(name, float((options.out / f"{name}.seconds").read_text("utf-8")) / 2, estimated=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,17 @@ import importlib
 import tempfile
 from pathlib import Path
 
-PARTS = ("training", "steps", "convolutions", "other_data", "statistics_speed", "commands", "pages", "scale")
+PARTS = (
+    "training",
+    "steps",
+    "convolutions",
+    "other_data",
+    "statistics_speed",
+    "commands",
+    "pages",
+    "lookalikes",
+    "scale",
+)
 
 
 def main() -> None:
@@ -19,6 +29,8 @@ def main() -> None:
     parser.add_argument("--other", type=Path, help="another real image set, for other_data")
     parser.add_argument("--seeds", type=int, default=3, help="at most this many for each training command")
     parser.add_argument("--keep", type=Path, help="keep the runs in this folder")
+    parser.add_argument("--near-duplicates", type=Path, help="ciFAIR's list for CIFAR-10, for lookalikes")
+    parser.add_argument("--record", action="store_true", help="write the figures that `cifar-report recipes` shows")
     options = parser.parse_args()
     if "training" in options.parts and options.baseline is None:
         parser.error("the training benchmark needs --baseline")

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from recording import record_seconds
 from timing import header, met, row
 
 from cifar_report import load_data, one_hot, to_grayscale
@@ -37,4 +38,6 @@ def measure(options: Namespace, folder: Path) -> None:
             if (elapsed := time.perf_counter() - started) > SECONDS:
                 break
         whole, waiting = elapsed / count * len(batches) * (1 - recipe.validation) * recipe.epochs, 1 - busy / elapsed
+        if options.record:
+            record_seconds(name, whole, estimated=True)
         row(name, f"{1000 * elapsed / count:.1f} ms", f"{whole:,.0f} s", f"{waiting:.1%}", met(waiting < 0.1))

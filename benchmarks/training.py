@@ -6,10 +6,14 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from recording import record_accuracy, record_seconds
 from timing import CIFAR_REPORT, header, met, row, timed
+
+from cifar_report import load_run
 
 # Options, seeds, least accuracy, and the most time as B / this.
 TARGETS = (
+    ("--recipe quick", 1, 0.73, 45),
     ("--grayscale --recipe quick", 3, 0.73, 45),
     ("--grayscale", 3, 0.88, 4),
     ("", 3, 0.903, 4),
@@ -40,6 +44,10 @@ def measure(options: Namespace, folder: Path) -> None:
             for out in folders
         ]
         accuracy, seconds = statistics.mean(accuracies), statistics.mean(result.seconds for result in results)
+        if options.record:
+            settings = load_run(folders[0]).info.settings
+            record_accuracy(settings.recipe, accuracy, gray=settings.grayscale)
+            record_seconds(settings.recipe, seconds, estimated=False)
         row(
             f"`run {arguments}".strip() + "`",
             f"{accuracy:.2%}",

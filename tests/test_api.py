@@ -25,7 +25,7 @@ def test_each_public_name_documents_its_parameters_and_has_an_example(module, na
     documented = {
         word for names in re.findall(r"^([\w*, ]+?)(?: : .*)?$", text, re.M) for word in re.findall(r"\w+", names)
     }
-    assert set(signature.parameters) <= documented
+    assert {name for name in signature.parameters if not name.startswith("_")} <= documented
     assert inspect.isclass(public) or "Returns\n---" in text
     annotations = [signature.return_annotation, *(each.annotation for each in signature.parameters.values())]
     assert not any(str(annotation) in ("typing.Any", "Any") for annotation in annotations)

@@ -77,17 +77,17 @@ def _auc_limits(scored: Scored, groups: Groups, level: float) -> tuple[Limits, L
             group_counts[column] = found.effective_groups
             total_deviations += found.deviations
     areas = statistics[:, 0]
-    by_class = _area_limits(areas, variances, group_counts, groups, level)
+    by_class = _area_limits(areas, variances, group_counts, level)
     defined = np.count_nonzero(~np.isnan(areas))
     if not defined:
         return Limits(np.nan, np.nan, np.nan), by_class, statistics
     macro_variance = sum_of_squares(total_deviations) / defined**2
     # One group of the rarest class moves that class's AUC, and a little of each other's.
     macro_groups = min(groups.effective, (defined - 1) * np.nanmin(group_counts))
-    return _area_limits(np.nanmean(areas), macro_variance, macro_groups, groups, level), by_class, statistics
+    return _area_limits(np.nanmean(areas), macro_variance, macro_groups, level), by_class, statistics
 
 
-def _area_limits(area: Any, variance: float | Floats, group_count: Any, groups: Groups, level: float) -> Limits:
+def _area_limits(area: Any, variance: float | Floats, group_count: Any, level: float) -> Limits:
     margin = special.ndtri((1 + level) / 2) * np.sqrt(variance)
     lower, upper = np.clip([area - margin, area + margin], 0, 1)
     # Normal limits alone, which are pROC's, are too narrow for a small class, few groups or an area near 1.

@@ -24,7 +24,7 @@ def copied(*arrays):
     return [np.repeat(array, 25, axis=0) for array in arrays]
 
 
-def test_without_groups_the_limits_are_the_exact_ones_and_delongs():
+def test_without_groups_the_limits_are_the_exact_ones_and_contain_delongs():
     truth, probabilities = calibrated(300, 6, skill=1.5)
     summary = metrics.summarize(truth, probabilities.argmax(1), probabilities, list("abcdef"), groups=np.arange(300))
     limits, overall = summary["limits"], summary["overall"]
@@ -32,9 +32,11 @@ def test_without_groups_the_limits_are_the_exact_ones_and_delongs():
     assert limits["overall"]["accuracy"] == pytest.approx([overall["AccuracyLower"], overall["AccuracyUpper"]], 1e-12)
     for label, found in limits["by_class"].items():
         known = summary["intervals"][label] | summary["probabilities"]["by_class"][label]
-        for name in ("Sensitivity", "Specificity", "Pos Pred Value", "Neg Pred Value", "AUC"):
+        for name in ("Sensitivity", "Specificity", "Pos Pred Value", "Neg Pred Value"):
             expected = [known[f"{name} Lower"], known[f"{name} Upper"]]
             assert found[name.lower().replace(" ", "_")] == pytest.approx(expected, rel=1e-12)
+        assert known["AUC Lower"] - 0.05 < found["auc"][0] <= known["AUC Lower"] + 1e-12
+        assert known["AUC Upper"] - 1e-12 <= found["auc"][1] < known["AUC Upper"] + 0.05
 
 
 def test_estimates_are_those_of_the_plain_functions():
