@@ -144,9 +144,9 @@ class DataPreparer:
         leaks = Leaks(identical=id_pairs(*twins(whole.digests, fold.test, seen)))
         if self.grouping.names is not None:
             leaks.same_group = id_pairs(*twins(group_codes(self.grouping.names), fold.test, seen))
-        # A split that we drew along the look-alikes has none across it.
-        drawn_by_looks = not len(self._given.test) and self.grouping.source is None
-        if len(fold.test) and not whole.built_in and not drawn_by_looks:
+        # Even a split that follows the look-alikes has some across it, where a group had to be cut to spare a class.
+        has_none = not len(self._given.test) and self.grouping.source is None and self.grouping.kind is None
+        if len(fold.test) and not whole.built_in and not has_none:
             matches = match_lookalikes(whole.base_images[fold.test], whole.base_images[seen])
             leaks.lookalikes = id_pairs(fold.test[matches.queries], seen[matches.references])
         return leaks
