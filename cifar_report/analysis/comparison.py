@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from cifar_report import metrics
 from cifar_report.analysis.alignment import align, have_same_folds, name_runs, shared_groups
 from cifar_report.analysis.chance import LEVEL
+from cifar_report.analysis.pairing import fold_test
 from cifar_report.analysis.scoring import estimate
+from cifar_report.analysis.sentences import in_points
 from cifar_report.errors import InputError
 from cifar_report.runs.run import Run
 from cifar_report.text import quote
@@ -107,14 +109,27 @@ class Comparison:
 
     def test(self, a: int, b: int) -> metrics.Difference | metrics.PairedTest:
         """The accuracy of the run at position `a` minus that of `b`, with its limits and its uncorrected p-value."""
-        if not self.by_folds:
-            return metrics.mcnemar_test(self.right[a], self.right[b], groups=self.item_groups)
-        share = np.mean([len(fold.ids) for fold in self.runs[0].resamples.values()]) / len(self.right[0])
-        return metrics.resampled_t_test(self._fold_accuracies(a), self._fold_accuracies(b), test_share=float(share))
+        by_folds = fold_test(self.runs[a], self.runs[b]) if self.by_folds else None
+        return by_folds or metrics.mcnemar_test(self.right[a], self.right[b], groups=self.item_groups)
 
-    def _fold_accuracies(self, index: int) -> NDArray[np.float64]:
-        folds = self.runs[index].metrics["folds"]["each"]
-        return np.array([folds[name]["accuracy"] for name in sorted(folds)])
+    def real_class_differences(self, others: Sequence[int]) -> NDArray[np.bool_]:
+        """For each class and each of some other runs, whether its sensitivity really differs from the best run's.
+
+        Holm's correction is over the whole table.
+        """
+        best, actual = self.ranking[0], self.tests[0].actual
+        p_values = np.full((len(self.runs[0].classes), len(others)), np.nan)
+        for label, rows in pd.Series(actual).groupby(actual).indices.items():
+            p_values[label] = [self._class_p_value(best, other, np.asarray(rows)) for other in others]
+        return (metrics.holm(p_values.ravel()) < LEVEL).reshape(p_values.shape)
+
+    def _class_p_value(self, a: int, b: int, rows: NDArray[np.intp]) -> float:
+        if self.by_folds:
+            label = self.runs[0].classes[self.tests[0].actual[rows[0]]]
+            test = fold_test(self.runs[a], self.runs[b], label)
+            return np.nan if test is None else test.p_value
+        groups = None if self.item_groups is None else self.item_groups[rows]
+        return metrics.mcnemar_test(self.right[a][rows], self.right[b][rows], groups=groups).p_value
 
     def corrected_p(self, a: int, b: int) -> float:
         """Holm's correction, over all pairs of runs."""
@@ -128,9 +143,7 @@ class Comparison:
         test, p = self.test(a, b), self.corrected_p(a, b)
         if np.array_equal(self.right[a], self.right[b]) and not test.difference:
             return f"{self.names[a]} and {self.names[b]} get exactly the same items right."
-        chance = "p < 0.0001" if p < 1e-4 else f"p = {p:.4f}"
-        interval = f"95% interval {100 * test.lower:+.2f} to {100 * test.upper:+.2f}"
-        lead = f"{100 * test.difference:.2f} points ({interval}; {chance})"
+        lead = in_points(test, p)
         if self.is_better(a, b):
             return f"{self.names[a]} is better than {self.names[b]}, by {lead}."
         return f"{self.names[a]} and {self.names[b]} cannot be told apart: a gap of {lead} could be luck."

@@ -13,6 +13,7 @@ from cifar_report.predictions.record import Predictions
 from cifar_report.runs.run import Images
 
 GRID = 21  # the tutorials' 3×7
+_FEW_A_GRID, _MORE_A_GRID = 70, 420  # shared among the classes
 _THUMBNAIL_BYTES = 64 * 2**20
 Rows = NDArray[np.intp]
 
@@ -49,39 +50,56 @@ class Selection:
         self._wrong = predictions.actual != predictions.predicted
         self.confidence = probability_of(predictions, predictions.predicted)
         self.truth_probability = probability_of(predictions, predictions.actual)
-        self._surest_first = np.argsort(-self.confidence, kind="stable")
-        self.each_class = max(1, min(GRID, 420 // class_count))
+        self.surest_first = np.argsort(-self.confidence, kind="stable")
         self.cells = predictions.actual.astype(np.int64) * class_count + predictions.predicted
 
     @cached_property
-    def grids(self) -> dict[str, Rows]:
-        """For each grid, its first 21 rows, followed by more for readers who filter by class."""
+    def lists(self) -> dict[str, Rows]:
+        """The rows of each of the report's grids, in order."""
         actual = self._predictions.actual
-        mistakes = self._surest_first[self._wrong[self._surest_first]]
-        orders = {"sample": np.arange(len(actual)), "mistakes": mistakes}
+        mistakes = self.surest_first[self._wrong[self.surest_first]]
+        sample = pd.unique(np.concatenate([sample_rows(actual), np.arange(len(actual))]))
+        lists = {"sample": sample, "mistakes": mistakes}
         if self._predictions.probabilities is not None:
-            orders |= {"unsure": self._surest_first[::-1], "suspects": self._suspects(mistakes)}
-        grids = {}
-        for name, rows in orders.items():
-            first = sample_rows(actual) if name == "sample" else rows[:GRID]
-            grids[name] = pd.unique(np.concatenate([first, rows[rank_within(actual, rows) < self.each_class]]))
-        return grids
+            lists |= {"unsure": self.surest_first[::-1], "suspects": self._suspects(mistakes)}
+        return lists
 
     @cached_property
     def turns(self) -> NDArray[np.intp]:
         """Each row's place within its cell of the confusion matrix, the surest first."""
         turns = np.empty(len(self.cells), np.intp)
-        turns[self._surest_first] = rank_within(self.cells, self._surest_first)
+        turns[self.surest_first] = rank_within(self.cells, self.surest_first)
         return turns
 
     @cached_property
     def ranked(self) -> Rows:
-        """All rows: those of the grids, then mistakes before right answers, with a turn for each cell."""
+        """All rows: the start of each grid, a few of each class, every mistake, and only then the other right answers.
+
+        The cells of the confusion matrix take turns.
+        """
+        starts = [rows[:GRID] for rows in self.lists.values()]
         by_turn = _stable_order(self.turns)
-        grids = self.grids.values()
-        return pd.unique(
-            np.concatenate([*(rows[:GRID] for rows in grids), *grids, by_turn[self._wrong[by_turn]], by_turn])
-        )
+        mistakes = by_turn[self._wrong[by_turn]]
+        few, more = self._of_each_class(_FEW_A_GRID), self._of_each_class(_MORE_A_GRID)
+        return pd.unique(np.concatenate([*starts, few, mistakes, more, by_turn]))
+
+    @property
+    def is_in_a_grid(self) -> NDArray[np.bool_]:
+        """Whether a row is among the first of a grid, for readers who filter by class too."""
+        is_shown = np.zeros(len(self.cells), bool)
+        is_shown[self._of_each_class(_MORE_A_GRID)] = True
+        for rows in self.lists.values():
+            is_shown[rows[:GRID]] = True
+        return is_shown
+
+    @cached_property
+    def _places_in_class(self) -> list[NDArray[np.intp]]:
+        return [rank_within(self._predictions.actual, rows) for rows in self.lists.values()]
+
+    def _of_each_class(self, in_a_grid: int) -> Rows:
+        each = max(1, min(GRID, in_a_grid // self._class_count))
+        grids = zip(self.lists.values(), self._places_in_class, strict=True)
+        return np.concatenate([rows[places < each] for rows, places in grids])
 
     def _suspects(self, mistakes: Rows) -> Rows:
         """Confident learning (Northcutt, Jiang and Chuang, 2021): an item may be mislabelled if the model is

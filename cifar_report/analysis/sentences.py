@@ -1,9 +1,11 @@
-"""What the terminal and the report both say about a run's threshold, leaks and folds."""
+"""What the terminal and the pages say about a run's threshold, leaks, folds and members."""
 
 from collections import Counter
 
 from cifar_report.analysis.scoring import TITLES, estimate
+from cifar_report.metrics import Difference, PairedTest
 from cifar_report.runs.run import Run
+from cifar_report.runs.schema import MemberGap
 
 _LEAK_KINDS = {"identical": "an identical image", "same group": "an item of their group", "look-alike": "a look-alike"}
 
@@ -50,6 +52,18 @@ def about_folds(run: Run) -> str | None:
     if run.is_out_of_fold and sum(fold["n"] for fold in folds["each"].values()) > run.metrics["n"]:
         text += " The other figures count each item once, by its first prediction out of fold."
     return text
+
+
+def about_best_member(gap: MemberGap) -> str:
+    side = "below" if gap.difference < 0 else "above"
+    return f"Its accuracy is {side} that of {gap.member} by {in_points(gap, gap.p_value)}."
+
+
+def in_points(gap: MemberGap | Difference | PairedTest, p_value: float) -> str:
+    """The size of a difference in accuracy, with its interval and p-value."""
+    chance = "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.4f}"
+    lower, upper = (-gap.upper, -gap.lower) if gap.difference < 0 else (gap.lower, gap.upper)
+    return f"{100 * abs(gap.difference):.2f} points (95% interval {100 * lower:+.2f} to {100 * upper:+.2f}; {chance})"
 
 
 def _share(figure: dict[str, float]) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cifar_report.metrics import ConfusionMatrix
 
@@ -13,17 +14,13 @@ _SHOWN_OF_MANY = 18
 def heatmap(matrix: ConfusionMatrix) -> dict[str, Any]:
     counts, shown = matrix.counts.T, _shown_classes(matrix)
     part = counts[np.ix_(shown, shown)]
-    views = {
-        "count": part,
-        "row": part / np.maximum(counts.sum(axis=1)[shown, None], 1),
-        "column": part / np.maximum(counts.sum(axis=0)[None, shown], 1),
-    }
-    # Right answers and mistakes each get their own scale, or the diagonal would drown the rest.
-    right = np.eye(len(shown), dtype=bool)
-    shades = {
-        name: (values / np.maximum(np.where(right, values[right].max(), values[~right].max()), 1e-12)) ** 0.7
-        for name, values in views.items()
-    }
+    with np.errstate(invalid="ignore"):  # a share of no items is undefined
+        views = {
+            "count": part,
+            "row": part / counts.sum(axis=1)[shown, None],
+            "column": part / counts.sum(axis=0)[None, shown],
+        }
+    shades = {name: _shades(np.nan_to_num(values)) for name, values in views.items()}
     rows = [
         [
             {
@@ -37,6 +34,13 @@ def heatmap(matrix: ConfusionMatrix) -> dict[str, Any]:
         for i, actual in enumerate(shown)
     ]
     return {"shown": shown, "rows": rows, "whole": len(shown) == len(counts)}
+
+
+def _shades(values: NDArray[Any]) -> NDArray[Any]:
+    """Right answers and mistakes each get their own scale, or the diagonal would drown the rest."""
+    right = np.eye(len(values), dtype=bool)
+    largest = np.where(right, values[right].max(), values[~right].max())
+    return (values / np.maximum(largest, 1e-12)) ** 0.7
 
 
 def _shown_classes(matrix: ConfusionMatrix) -> list[int]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cifar_report.datasets.images import Pixels
 
 _SMALL_SIDE = 48  # up to here, images are enlarged pixel by pixel
-_BUDGET = {True: 1_700_000, False: 7_000_000}  # characters in the page, for small images and for photos
+_BUDGET = {True: 1_900_000, False: 7_000_000}  # characters in the page, for small images and for photos
 _MOST_SHEETS = 48
 
 

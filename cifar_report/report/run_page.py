@@ -1,104 +1,90 @@
 """The report of one run."""
 
-from dataclasses import asdict
-from itertools import zip_longest
+from itertools import islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from cifar_report import metrics
 from cifar_report.analysis import sentences
+from cifar_report.analysis.advice import is_cifar
 from cifar_report.analysis.findings import find
 from cifar_report.analysis.scoring import TITLES, class_table, estimate
+from cifar_report.analysis.two_classes import cut_in_use, cut_table, positive_first
 from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.recipe.catalogue import PUBLISHED
-from cifar_report.report import cards
-from cifar_report.report.figures import charts, curves, style
+from cifar_report.report import downloads
+from cifar_report.report.figures import charts, curves, style, subgroups
 from cifar_report.report.heatmap import heatmap
 from cifar_report.report.html import csv_uri, render
 from cifar_report.report.pictures import image_uri
+from cifar_report.report.run_items import RIGHT_IMAGES_A_CELL, RunItems
+from cifar_report.report.settings_text import settings_of
 from cifar_report.runs.run import Run
 
-_PRINTOUT_CLASSES = 100
-_LISTED_MISTAKES = 5_000
-_LISTED_LEAKS = 10_000
-_LISTED_FOLDS = 200
+_LIMITS = {
+    "cell": RIGHT_IMAGES_A_CELL,
+    "chart": style.MAX_CHART_ROWS,
+    "slice_charts": subgroups.MOST_SLICE_CHARTS,
+    "curve": curves.CURVE_ITEMS,
+    "printout": 100,
+    "folds": 200,
+    "twins": 100,
+    "files": 1_000,
+    "download": downloads.MOST_ROWS,
+}
 _LANDMARKS = ("r-baseline", "cnn-augmented", "medium-article", "r-tuned", "inception", "resnet56")
 
 
-def render_report(run: Run) -> dict[str, bytes]:
+def render_report(stored: Run) -> dict[str, bytes]:
     """report.html and the figures, by their names in the run folder."""
-    matrix, shown = run.confusion_matrix, cards.Items(run)
+    run = positive_first(stored)
+    matrix, items = run.confusion_matrix, RunItems(run)
     figures = style.Figures(charts.run_charts(run, matrix))
-    small = len(run.classes) <= _PRINTOUT_CLASSES
-    mistakes = _mistakes(run, shown)
+    has_few_classes = len(run.classes) <= _LIMITS["printout"]
+    tables = downloads.run_tables(run, matrix, square=has_few_classes)
+    if len(run.classes) == 2 and figures.inline("roc"):
+        tables["cuts"] = cut_table(run)
+    ensemble = run.info.ensemble
     page = render(
         "report.html",
-        scripts=("report.js",),
+        scripts=("report", "cut"),
         run=run,
         info=run.info,
         training=run.info.training,
         classes=run.classes,
+        positive=run.metrics["positive"],
         overall=run.metrics["overall"],
         scores=run.metrics.get("probabilities"),
         accuracy=estimate(run.metrics, "accuracy"),
         by_class=class_table(run).to_dict("index"),
+        taken_for=_taken_for(matrix),
         titles=TITLES,
+        is_cifar=is_cifar(run),
+        cut=cut_in_use(run) if len(run.classes) == 2 else None,
+        unit_square=curves.UNIT_SQUARE,
         about_threshold=sentences.about_threshold(run),
         about_folds=sentences.about_folds(run),
-        leaks=_leaks(run),
+        about_best_member=ensemble and ensemble.against_best and sentences.about_best_member(ensemble.against_best),
+        twins=_twins(run),
         findings=find(run, matrix),
         standing=_standing(run),
         heatmap=heatmap(matrix),
-        confusions=_confusions(run, shown),
-        printout=matrix.to_text("everything") if small else None,
-        items=shown,
-        sheets=shown.sheets,
-        grids=shown.grids(),
-        mistakes=mistakes,
+        confusions=_confusions(run, items),
+        printout=stored.confusion_matrix.to_text("everything") if has_few_classes else None,
+        items=items,
+        content=items.for_script(),
+        sheets=items.data.sheets,
+        grids=items.grids(),
         samples=_samples(run),
         coverage=_coverage(run),
-        settings=flattened(run.info.settings.given()),
+        settings=settings_of(run.info),
         chart=figures.inline,
-        downloads={
-            name: csv_uri(table)
-            for name, table in (_tables(run, matrix, square=small) | {"mistakes": mistakes}).items()
-        },
-        limits={
-            "cell": cards.IMAGES_A_CELL,
-            "chart": style.MAX_CHART_ROWS,
-            "curve": curves.CURVE_ITEMS,
-            "printout": _PRINTOUT_CLASSES,
-            "folds": _LISTED_FOLDS,
-        },
+        tables=tables,
+        downloads={name: csv_uri(table) for name, table in tables.items()},
+        limits=_LIMITS,
     )
-    return {
-        "report.html": page,
-        **figures.files(),
-    }
-
-
-def flattened(settings: dict[str, Any]) -> dict[str, str]:
-    def shown(value: Any) -> str:
-        if isinstance(value, dict):
-            parts = (
-                f"{k} ({shown(v)})" if isinstance(v, dict) else k if v is True else f"{k} {shown(v)}"
-                for k, v in value.items()
-                if v
-            )
-            return ", ".join(parts).replace("_", " ") or "none"
-        if isinstance(value, list):
-            return "/".join(map(shown, value))
-        return (
-            {True: "yes", False: "no"}[value]
-            if isinstance(value, bool)
-            else f"{value:g}"
-            if isinstance(value, float)
-            else str(value)
-        )
-
-    return {name.replace("_", " "): shown(value) for name, value in settings.items() if value is not None}
+    return {"report.html": page, **figures.files()}
 
 
 def _standing(run: Run) -> list[tuple[float, str, bool]]:
@@ -110,20 +96,19 @@ def _standing(run: Run) -> list[tuple[float, str, bool]]:
     return sorted([(run.accuracy, "This run", True), *others], reverse=True)
 
 
-def _confusions(run: Run, shown: cards.Items) -> list[dict[str, Any]]:
+def _taken_for(matrix: metrics.ConfusionMatrix) -> list[tuple[int, int]]:
+    """For each class, the other one that it is most often taken for, and how often."""
+    mistakes = matrix.counts.copy()
+    np.fill_diagonal(mistakes, 0)
+    return list(zip(mistakes.argmax(axis=0).tolist(), mistakes.max(axis=0).tolist(), strict=True))
+
+
+def _confusions(run: Run, items: RunItems) -> list[dict[str, Any]]:
     pairs = []
     for pair in run.metrics["most_confused"]:
         cell = run.classes.index(pair["actual"]), run.classes.index(pair["predicted"])
-        pairs.append({**pair, "cell": cell, "examples": shown.examples(*cell, count=4)})
+        pairs.append({**pair, "cell": cell, "examples": items.examples(*cell, count=4)})
     return pairs
-
-
-def _mistakes(run: Run, shown: cards.Items) -> pd.DataFrame:
-    test, names = run.test, np.array(run.classes, object)
-    rows = shown.listed[(test.actual != test.predicted)[shown.listed]][:_LISTED_MISTAKES]
-    return pd.DataFrame(
-        {"id": test.ids[rows], "actual": names[test.actual[rows]], "predicted": names[test.predicted[rows]]}
-    )
 
 
 def _samples(run: Run) -> dict[str, list[tuple[str, str]]]:
@@ -139,25 +124,15 @@ def _samples(run: Run) -> dict[str, list[tuple[str, str]]]:
     }
 
 
-def _leaks(run: Run) -> list[dict[str, Any]]:
-    """Each test item that had a twin in training; the first ones with the pictures of both."""
+def _twins(run: Run) -> dict[str, Any]:
+    """How many test items had a twin in training, and the first pairs; the very first with the pictures of both."""
     pairs = run.info.data.leaks.pairs() if run.info.data.leaks else {}
     pictured = [] if run.images is None or run.images.leaks is None else list(run.images.leaks)
-    return [
-        {"test": test, "train": train, "relation": relation, "pictures": None if both is None else map(image_uri, both)}
-        for (test, (train, relation)), both in zip_longest(pairs.items(), pictured)
-    ]
-
-
-def _slice_table(run: Run) -> pd.DataFrame:
-    rows = []
-    for column, slices in run.metrics["slices"].items():
-        for value, each in slices.items():
-            row = {"column": column, "value": value, "n": each["n"]}
-            for name, figure in each["statistics"].items():
-                row |= {name: figure["value"], f"{name}_lower": figure["lower"], f"{name}_upper": figure["upper"]}
-            rows.append(row)
-    return pd.DataFrame(rows)
+    first = []
+    for place, (test, (train, relation)) in enumerate(islice(pairs.items(), _LIMITS["twins"])):
+        pictures = [image_uri(image) for image in pictured[place]] if place < len(pictured) else []
+        first.append({"test": test, "train": train, "relation": relation, "pictures": pictures})
+    return {"total": len(pairs), "first": first}
 
 
 def _coverage(run: Run) -> list[dict[str, float]]:
@@ -166,24 +141,3 @@ def _coverage(run: Run) -> list[dict[str, float]]:
     curve = metrics.coverage_curve(run.test.actual, run.test.probabilities, predicted=run.test.predicted)
     reached = [(bar, curve[curve["threshold"] >= bar]) for bar in (0, 0.5, 0.8, 0.9, 0.99)]
     return [{**rows.iloc[-1].to_dict(), "threshold": bar} for bar, rows in reached if len(rows)]
-
-
-def _tables(run: Run, matrix: metrics.ConfusionMatrix, *, square: bool) -> dict[str, pd.DataFrame]:
-    tables = {
-        "classes": class_table(run).reset_index(names="Class"),
-        "confusions": matrix.most_confused(10_000),
-        "class-counts": pd.DataFrame({"class": run.classes, **run.info.data.counts}),
-    }
-    if square:
-        tables["confusion-matrix"] = matrix.table.T.reset_index(names="Actual / Predicted", allow_duplicates=True)
-    if run.history is not None:
-        tables["history"] = run.history
-    if run.info.training:
-        tables["layers"] = pd.DataFrame(map(asdict, run.info.training.layers))
-    if leaks := _leaks(run):
-        tables["twins"] = pd.DataFrame(leaks[:_LISTED_LEAKS]).drop(columns="pictures")
-    if folds := run.metrics.get("folds"):
-        tables["folds"] = pd.DataFrame(folds["each"], dtype=float).T.reset_index(names="fold")
-    if "slices" in run.metrics:
-        tables["slices"] = _slice_table(run)
-    return tables

@@ -136,10 +136,22 @@ class Member:
 
 
 @dataclass
+class MemberGap:
+    """The ensemble's accuracy minus its best member's, with the paired test's 95% limits."""
+
+    member: str
+    difference: float
+    lower: float
+    upper: float
+    p_value: float  # corrected for the number of members
+
+
+@dataclass
 class EnsembleSummary:
     method: Literal["mean", "vote"]
     members: list[Member]
     accuracy_by_size: list[list[float]]  # of subsets of 1, 2, ... members
+    against_best: MemberGap | None = None
 
 
 @dataclass

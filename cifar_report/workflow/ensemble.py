@@ -7,6 +7,7 @@ import numpy as np
 
 from cifar_report import progress
 from cifar_report.analysis.alignment import align, have_same_folds, joined, name_runs, pooled_images, shared_validation
+from cifar_report.analysis.pairing import against_best_member
 from cifar_report.analysis.voting import Answers, Method, accuracy_by_size, combine
 from cifar_report.errors import InputError
 from cifar_report.keywords import option
@@ -68,6 +69,7 @@ def ensemble(options: EnsembleOptions) -> Run:
         finished.images = pooled_images(runs) if options.images else None
         for name, fold in runs[0].resamples.items() if have_same_folds(runs) else ():
             finished.resamples[name] = combined(joined(runs, [run.resamples[name] for run in runs], fold.ids))
+        info.ensemble.against_best = against_best_member(finished, runs, names, [each.right for each in tests])
         publish(finished, folder)
     return enforce(rules, finished)
 

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cifar_report import metrics
-from cifar_report.analysis.scoring import class_table
+from cifar_report.analysis.scoring import estimate
 from cifar_report.analysis.selection import GRID, sample_rows
+from cifar_report.analysis.weakness import weakest_first
 from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.report.figures import plots
 from cifar_report.report.figures.curves import confidence_charts
@@ -30,22 +31,26 @@ from cifar_report.report.figures.style import (
     room_for,
     short,
 )
+from cifar_report.report.figures.subgroups import interval_rows, subgroup_charts
 from cifar_report.runs.run import Run
 
 
 def run_charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str, Axes, str]]:
+    # Of two classes, the positive one comes first.
+    weakest = [0, 1] if len(run.classes) == 2 else weakest_first(run, matrix)[:MAX_CHART_ROWS]
     margin = 0.4 + room_for([short(name) for name in run.classes]) if len(run.classes) <= 40 else 0.8
     side = 4.2 + 0.08 * len(run.classes) if len(run.classes) <= 40 else 4.2
     heatmap = new_axes(side + margin * 0.8, width=side + margin + 0.2, left=margin, bottom=margin * 0.8 + 0.1, top=0.1)
     yield "confusion", plots.plot_confusion(matrix, heatmap), "Heatmap of actual against predicted classes"
     yield (
         "sensitivity-specificity",
-        _rates(run),
+        _rates(run, weakest),
         "Sensitivity and specificity of each class, with intervals",
     )
     yield "class-shares", _shares(run), "Each class's share of each split"
     if run.test.probabilities is not None:
-        yield from confidence_charts(run, run.test.probabilities)
+        yield from confidence_charts(run, run.test.probabilities, weakest)
+    yield from subgroup_charts(run)
     if run.history is not None and (training := run.info.training):
         best = training.best_epoch if run.info.settings.patience is not None and not run.resamples else None
         for metric in ("loss", "accuracy"):
@@ -60,28 +65,10 @@ def run_charts(run: Run, matrix: metrics.ConfusionMatrix) -> Iterator[tuple[str,
     yield from _image_grids(run)
 
 
-def _rates(run: Run) -> Axes:
-    table = class_table(run).sort_values("Sensitivity", kind="stable").head(MAX_CHART_ROWS)
-    axes = class_rows(list(table.index))
-    for name, colour, marker, offset in (
-        ("Sensitivity", BLUE, "o", -0.13),
-        ("Specificity", ORANGE, "s", 0.13),
-    ):
-        rows = np.arange(len(table)) + offset
-        axes.hlines(rows, table[f"{name} Lower"], table[f"{name} Upper"], colour, linewidth=1.4)
-        seaborn.scatterplot(
-            x=table[name].to_numpy(),
-            y=rows,
-            ax=axes,
-            color=colour,
-            marker=marker,
-            linewidth=0,
-            label=name,
-            legend=False,
-        )
-    axes.set_xlim(right=1 + 0.02 * (1 - axes.get_xlim()[0]))
-    legend_above(axes)
-    return axes
+def _rates(run: Run, labels: list[int]) -> Axes:
+    names = [run.classes[label] for label in labels]
+    statistics = {key: [estimate(run.metrics, key, name) for name in names] for key in ("sensitivity", "specificity")}
+    return interval_rows(names, statistics)
 
 
 def _shares(run: Run) -> Axes:
@@ -123,7 +110,11 @@ def _members(curve: list[list[float]]) -> Axes:
         linewidth=0,
         s=18,
     )
-    draw_line(axes, sizes, [np.mean(accuracies) for accuracies in curve], color=BLUE, marker="o", linewidth=2)
+    draw_line(
+        axes, sizes, [np.mean(accuracies) for accuracies in curve], color=BLUE, marker="o", linewidth=2, label="Mean"
+    )
+    axes.axhline(max(curve[0]), color=ORANGE, linestyle="--", label="The best member alone")
+    legend_above(axes)
     axes.set(xlabel="Members", ylabel="Test accuracy")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(percent_ticks())

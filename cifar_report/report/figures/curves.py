@@ -12,8 +12,9 @@ from cifar_report import metrics
 from cifar_report.report.figures.style import (
     BLUE,
     FAINT,
-    MAX_CHART_ROWS,
+    INK,
     SERIES,
+    axes_box,
     draw_line,
     legend_above,
     new_axes,
@@ -24,9 +25,15 @@ from cifar_report.runs.run import Run
 
 CURVE_ITEMS = 50_000
 _CURVE_POINTS = 150
+_LEFT, _TOP = 0.78, 1.01  # the margin in inches, and the end of the y axis
+
+_box = axes_box(left=_LEFT)
+# Where the square from 0 to 1 lies in these figures, in shares of their size, for the page to place a point in it.
+UNIT_SQUARE = {"left": _box[0], "bottom": _box[1], "width": _box[2], "height": _box[3] / _TOP}
 
 
-def confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes, str]]:
+def confidence_charts(run: Run, probabilities: Any, weakest: list[int]) -> Iterator[tuple[str, Axes, str]]:
+    """`weakest` holds the classes to draw curves for; the first three are named."""
     actual, predicted = run.test.actual, run.test.predicted
     curve = metrics.calibration_curve(actual, probabilities, predicted=predicted)
     axes = _unit_axes("Confidence", "Accuracy")
@@ -68,10 +75,9 @@ def confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes,
     )
     yield "coverage", axes, "Accuracy when unsure items are set aside"
 
-    areas = pd.DataFrame(run.metrics["probabilities"]["by_class"], dtype=float).T.reset_index(drop=True)
-    weakest = [
-        int(c) for c in areas["AUC"].dropna().sort_values(kind="stable").index[:MAX_CHART_ROWS] if (actual == c).any()
-    ]
+    # Of two classes, the second one's curves would only mirror the first's.
+    candidates = weakest[:1] if len(run.classes) == 2 else weakest
+    weakest = [label for label in candidates if 0 < np.count_nonzero(actual == label) < len(actual)]
     roc, precise = _unit_axes("1 − specificity", "Sensitivity"), _unit_axes("Recall", "Precision")
     for rank, column in enumerate(weakest):
         look: dict[str, Any] = {"color": FAINT, "linewidth": 0.7, "zorder": 1.6}
@@ -85,7 +91,7 @@ def confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes,
             }
         is_class, scores = actual == column, probabilities[:, column]
         curve = _thinned(metrics.roc_curve(is_class, scores, positive=True), "specificity", "sensitivity")
-        roc.plot(1 - curve["specificity"], curve["sensitivity"], **look)
+        roc.plot(1 - curve["specificity"], curve["sensitivity"], clip_on=False, **look)
         curve = _thinned(metrics.precision_recall_curve(is_class, scores, positive=True), "recall", "precision")
         precise.plot(
             [0, *curve["recall"]],
@@ -93,6 +99,8 @@ def confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes,
             drawstyle="steps-pre",
             **look,
         )
+    if weakest and len(run.classes) == 2:
+        _mark_predictions(roc, run)
     if weakest:
         for name, axes, description in (
             ("roc", roc, "ROC"),
@@ -102,9 +110,15 @@ def confidence_charts(run: Run, probabilities: Any) -> Iterator[tuple[str, Axes,
             yield name, axes, f"{description} curve of each class against the rest"
 
 
+def _mark_predictions(roc: Axes, run: Run) -> None:
+    rates = run.metrics["by_class"][run.metrics["positive"]]
+    look: dict[str, Any] = {"color": INK, "fillstyle": "none", "markersize": 10, "clip_on": False}
+    roc.plot(1 - rates["Specificity"], rates["Sensitivity"], "o", label="This run’s predictions", **look)
+
+
 def _unit_axes(x_label: str, y_label: str) -> Axes:
-    axes = new_axes(left=0.78)
-    axes.set(xlabel=x_label, ylabel=y_label, xlim=(-0.005, 1.005), ylim=(0, 1.01))
+    axes = new_axes(left=_LEFT)
+    axes.set(xlabel=x_label, ylabel=y_label, xlim=(0, 1), ylim=(0, _TOP))
     axes.xaxis.set_major_formatter(percent_ticks())
     axes.yaxis.set_major_formatter(percent_ticks())
     return axes

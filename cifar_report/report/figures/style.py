@@ -48,17 +48,18 @@ def _report_style() -> Iterator[None]:
         yield
 
 
-def new_axes(
-    height: float = HEIGHT,
-    *,
-    width: float = WIDTH,
-    left: float = 0.65,
-    bottom: float = 0.5,
-    top: float = 0.32,
-) -> Axes:
-    """Margins are in inches and fixed, since automatic layout draws each figure twice."""
-    box = (left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (bottom + top) / height)
-    return Figure((width, height)).add_axes(box)
+def new_axes(height: float = HEIGHT, *, width: float = WIDTH, **margins: float) -> Axes:
+    return Figure((width, height)).add_axes(axes_box(height, width=width, **margins))
+
+
+def axes_box(
+    height: float = HEIGHT, *, width: float = WIDTH, left: float = 0.65, bottom: float = 0.5, top: float = 0.32
+) -> tuple[float, float, float, float]:
+    """(left, bottom, width, height) in shares of the figure.
+
+    Margins are in inches and fixed, since automatic layout draws each figure twice.
+    """
+    return left / width, bottom / height, 1 - (left + 0.2) / width, 1 - (bottom + top) / height
 
 
 def short(name: object, most: int = 26) -> str:

@@ -1,0 +1,87 @@
+"""The test items of one run's report: its grids, and the data behind the heatmap's cells."""
+
+from typing import Any
+
+import numpy as np
+
+from cifar_report.analysis.selection import GRID, Selection
+from cifar_report.analysis.slices import slice_rows
+from cifar_report.report.item_data import ItemData, millionths, top_scores
+from cifar_report.runs.run import Run
+
+RIGHT_IMAGES_A_CELL = 60
+_TOP_SCORES = 3
+
+
+class RunItems:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._selection = selection = Selection(run.test, len(run.classes))
+        self.data = ItemData(run.test.ids, run.classes, selection.ranked)
+        wanted = ~run.test.right | (selection.turns < RIGHT_IMAGES_A_CELL) | selection.is_in_a_grid
+        self.data.add_pictures(run.images, wanted)
+        self.slices = {
+            f"{column}={value}": rows
+            for column in run.info.settings.by or ()
+            for value, rows in slice_rows(run.test_items, column).items()
+        }
+
+    @property
+    def has_row_numbers(self) -> bool:
+        """Whether the ids are just the items' positions, since the data gave them no names."""
+        ids = self._run.items["id"]
+        numbers = [name.rpartition("/")[2] for name in [ids.iloc[0], *self._run.test.ids[:GRID]]]
+        return numbers[0] == "0" and all(number.isdecimal() and int(number) < len(ids) for number in numbers)
+
+    def grids(self) -> dict[str, dict[str, Any]]:
+        """Each grid's total, and its first cards."""
+        return {
+            name: {"total": len(rows), "cards": [self.data.card(self._run.test, row) for row in rows[:GRID]]}
+            for name, rows in self._selection.lists.items()
+            if len(rows) and (name != "sample" or self.data.sheets.count)
+        }
+
+    def examples(self, actual: int, predicted: int, count: int) -> list[dict[str, Any]]:
+        """The surest items of a cell that have a picture."""
+        pictured = np.flatnonzero(self.data.picture >= 0)
+        rows = pictured[self._selection.cells[pictured] == actual * len(self._run.classes) + predicted]
+        surest = rows[np.argsort(self._selection.turns[rows])][:count]
+        return [self.data.card(self._run.test, row) for row in surest]
+
+    def for_script(self) -> dict[str, Any]:
+        run, data, lists = self._run, self.data, self._selection.lists
+        content = data.for_script() | data.columns(run.test_items)
+        answers = data.answers(run.test)
+        if run.test.probabilities is not None:
+            rows = data.detailed
+            wrong = data.listed[~run.test.right[data.listed]]
+            answers["top"] = data.by_place(rows, top_scores(run.test.probabilities[rows], _TOP_SCORES))
+            answers["truth"] = data.by_place(wrong, millionths(self._selection.truth_probability[wrong]))
+            content["suspects"] = data.places(lists["suspects"])
+        content |= {
+            "actual": run.test.actual[data.listed].tolist(),
+            "answers": answers,
+            "sample": data.places(lists["sample"][:GRID]),
+            "slices": {name: data.places(rows) for name, rows in self.slices.items()},
+            "seen": self._network_input(),
+        }
+        if len(data.listed) < len(run.test.ids):
+            content["totals"] = self._totals()
+        return content
+
+    def _network_input(self) -> dict[str, Any] | None:
+        settings = self._run.info.settings
+        if settings.image_size is None:
+            return None
+        return {"side": settings.image_size, "gray": bool(settings.grayscale)}
+
+    def _totals(self) -> dict[str, Any]:
+        """For a page that lists only some items: each grid's total by class, and that of each cell with any listed."""
+        actual, all_cells = self._run.test.actual, self._selection.cells
+        cells, counts = np.unique(all_cells, return_counts=True)
+        is_listed = np.isin(cells, all_cells[self.data.listed])
+        totals = {
+            name: np.bincount(actual[rows], minlength=len(self._run.classes)).tolist()
+            for name, rows in self._selection.lists.items()
+        }
+        return {**totals, "cells": dict(zip(cells[is_listed].tolist(), counts[is_listed].tolist(), strict=True))}
