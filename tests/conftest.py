@@ -126,13 +126,14 @@ def visit(browser):
     """Opens a page, and fails the test if it logs an error or asks for anything."""
     pages, faults = [], []
 
-    def open_page(path, width=1280, **options):
+    def open_page(path, width=1280, fragment="", **options):
         page, address = browser.new_page(viewport={"width": width, "height": 800}, **options), path.resolve().as_uri()
         page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("dialog", lambda dialog: (faults.append("a dialog"), dialog.dismiss()))
-        page.on("request", lambda r: r.url != address and not r.url.startswith("data:") and faults.append(r.url))
-        page.goto(address)
+        own = (address, "data:", "blob:")
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        page.goto(address + fragment)
         pages.append(page)
         return page
 
@@ -140,3 +141,24 @@ def visit(browser):
     for page in pages:
         page.close()
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    """Selenium's driver, with the folder of its `downloads`. Playwright drives only its own build of Firefox."""
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    geckodriver = shutil.which("geckodriver")
+    if not (program and geckodriver):
+        pytest.skip("needs Firefox and geckodriver on the PATH")
+    from selenium import webdriver
+
+    downloads, options = tmp_path_factory.mktemp("downloads"), webdriver.FirefoxOptions()
+    options.binary_location = program
+    options.add_argument("--headless")
+    options.set_preference("network.dns.disabled", True)  # so that the browser itself reaches no host
+    options.set_preference("browser.download.folderList", 2)
+    options.set_preference("browser.download.dir", str(downloads))
+    with webdriver.Firefox(options, webdriver.FirefoxService(geckodriver)) as driver:
+        driver.set_window_size(1280, 900)
+        driver.downloads = downloads
+        yield driver

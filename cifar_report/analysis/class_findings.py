@@ -8,7 +8,7 @@ from scipy import special
 from cifar_report.analysis import advice
 from cifar_report.analysis.chance import LEVEL, effective_n
 from cifar_report.analysis.finding import Advice, Finding, Link, listed
-from cifar_report.analysis.weakness import clearly_weak, sensitivities
+from cifar_report.analysis.weakness import clearly_weak, sensitivities, taken_for
 from cifar_report.analysis.worse_slices import worse_slices
 from cifar_report.metrics import ConfusionMatrix
 from cifar_report.runs.run import Run
@@ -81,6 +81,7 @@ def weak_classes(run: Run, matrix: ConfusionMatrix) -> Iterator[Finding]:
     if run.info.threshold or not (weak := clearly_weak(run, matrix)):
         return
     rates = sensitivities(run)
+    other, times = taken_for(matrix)[weak[0]]
     text = "Look through those mistakes for what they share."
     text += advice.add_items(run, "Add training examples like them.")
     yield Finding(
@@ -88,7 +89,8 @@ def weak_classes(run: Run, matrix: ConfusionMatrix) -> Iterator[Finding]:
         "note",
         f"The weakest class is {run.classes[weak[0]]}",
         f"Sensitivity is low for {listed(f'{run.classes[c]} ({rates[c]:.1%})' for c in weak)}, "
-        f"against {run.accuracy:.1%} overall.",
+        f"against {run.accuracy:.1%} overall. The weakest is most often taken for {run.classes[other]}, in {times:,} "
+        f"of its {run.info.data.counts['test'][weak[0]]:,} items.",
         Advice(text).then(advice.stronger_model(run)),
         Link.to_mistakes(weak[0]),
     )

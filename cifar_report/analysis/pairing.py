@@ -37,9 +37,12 @@ def against_best_member(
     ensemble: Run, members: Sequence[Run], names: Sequence[str], right: Sequence[NDArray[Any]]
 ) -> MemberGap:
     """`right` says which of the ensemble's test items each member gets right."""
-    best = int(np.argmax([each.mean() for each in right]))
-    by_folds = fold_test(ensemble, members[best]) if ensemble.is_out_of_fold else None
-    test = by_folds or metrics.mcnemar_test(ensemble.test.right, right[best], groups=ensemble.test_groups)
-    # The best of several looks better than it is, which Bonferroni's correction allows for.
-    p_value = min(1.0, test.p_value * len(members))
-    return MemberGap(names[best], float(test.difference), float(test.lower), float(test.upper), float(p_value))
+    tests = []
+    for member, is_right in zip(members, right, strict=True):
+        by_folds = fold_test(ensemble, member) if ensemble.is_out_of_fold else None
+        tests.append(by_folds or metrics.mcnemar_test(ensemble.test.right, is_right, groups=ensemble.test_groups))
+    # The best of several looks better than it is, which the correction allows for.
+    p_values = metrics.holm([test.p_value for test in tests])
+    best = int(np.argmin([test.difference for test in tests]))
+    test = tests[best]
+    return MemberGap(names[best], float(test.difference), float(test.lower), float(test.upper), float(p_values[best]))

@@ -1,4 +1,4 @@
-"""What the terminal and the pages say about a run's threshold, leaks, folds and members."""
+"""What the terminal and the pages say about a run's threshold, leaks, folds, ids and members."""
 
 from collections import Counter
 
@@ -52,6 +52,15 @@ def about_folds(run: Run) -> str | None:
     if run.is_out_of_fold and sum(fold["n"] for fold in folds["each"].values()) > run.metrics["n"]:
         text += " The other figures count each item once, by its first prediction out of fold."
     return text
+
+
+def about_ids(run: Run) -> str:
+    """What the ids mean if they are mere positions; else nothing."""
+    ids = run.items["id"]
+    numbers = [name.rpartition("/")[2] for name in [ids.iloc[0], *run.test.ids[:20]]]
+    if numbers[0] == "0" and all(number.isdecimal() and int(number) < len(ids) for number in numbers):
+        return "These items have no names, so an id is the item’s position in its part of the data, counted from 0."
+    return ""
 
 
 def about_best_member(gap: MemberGap) -> str:

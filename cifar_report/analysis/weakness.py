@@ -24,6 +24,13 @@ def clearly_weak(run: Run, matrix: ConfusionMatrix) -> list[int]:
     return [int(label) for label in np.argsort(rates, kind="stable") if is_weak[label]]
 
 
+def taken_for(matrix: ConfusionMatrix) -> list[tuple[int, int]]:
+    """For each class, the other one that it is most often taken for, and how often."""
+    mistakes = matrix.counts.copy()
+    np.fill_diagonal(mistakes, 0)
+    return list(zip(mistakes.argmax(axis=0).tolist(), mistakes.max(axis=0).tolist(), strict=True))
+
+
 def weakest_first(run: Run, matrix: ConfusionMatrix) -> list[int]:
     """All classes by their sensitivity, but the clearly weak ones before any that may be low by luck."""
     by_sensitivity = np.argsort(sensitivities(run), kind="stable").tolist()

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cifar_report.analysis.comparison import Comparison
 from cifar_report.analysis.scoring import TITLES
+from cifar_report.analysis.sentences import about_ids
 from cifar_report.analysis.two_classes import positive_first
 from cifar_report.report.disagreements import Disagreements
 from cifar_report.report.figures.ranking import comparison_charts, left_out
@@ -42,6 +43,7 @@ def render_comparison(comparison: Comparison, title: str, images: Images | None)
         groups=None if comparison.groups is None else comparison.groups.to_dict("records"),
         sensitivity=list(zip(sensitivity.index, sensitivity.to_numpy()[:, :_MOST_RUNS].tolist(), strict=True)),
         is_real=is_real,
+        about_ids=about_ids(comparison.runs[0]),
         settings=differing_settings([comparison.runs[index].info for index in shown]),
         sides=[disagreements.side(*shown[:2]), disagreements.side(*shown[1::-1])],
         content=disagreements.for_script(),

@@ -26,13 +26,6 @@ class RunItems:
             for value, rows in slice_rows(run.test_items, column).items()
         }
 
-    @property
-    def has_row_numbers(self) -> bool:
-        """Whether the ids are just the items' positions, since the data gave them no names."""
-        ids = self._run.items["id"]
-        numbers = [name.rpartition("/")[2] for name in [ids.iloc[0], *self._run.test.ids[:GRID]]]
-        return numbers[0] == "0" and all(number.isdecimal() and int(number) < len(ids) for number in numbers)
-
     def grids(self) -> dict[str, dict[str, Any]]:
         """Each grid's total, and its first cards."""
         return {

@@ -11,6 +11,7 @@ from cifar_report.analysis.advice import is_cifar
 from cifar_report.analysis.findings import find
 from cifar_report.analysis.scoring import TITLES, class_table, estimate
 from cifar_report.analysis.two_classes import cut_in_use, cut_table, positive_first
+from cifar_report.analysis.weakness import taken_for
 from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.recipe.catalogue import PUBLISHED
 from cifar_report.report import downloads
@@ -58,8 +59,9 @@ def render_report(stored: Run) -> dict[str, bytes]:
         scores=run.metrics.get("probabilities"),
         accuracy=estimate(run.metrics, "accuracy"),
         by_class=class_table(run).to_dict("index"),
-        taken_for=_taken_for(matrix),
+        taken_for=taken_for(matrix),
         titles=TITLES,
+        about_ids=sentences.about_ids(run),
         is_cifar=is_cifar(run),
         cut=cut_in_use(run) if len(run.classes) == 2 else None,
         unit_square=curves.UNIT_SQUARE,
@@ -94,13 +96,6 @@ def _standing(run: Run) -> list[tuple[float, str, bool]]:
     recipe = run.info.training.recipe if run.info.training else None
     others = [(*result, False) for name, result in PUBLISHED.items() if name in (*_LANDMARKS, recipe)]
     return sorted([(run.accuracy, "This run", True), *others], reverse=True)
-
-
-def _taken_for(matrix: metrics.ConfusionMatrix) -> list[tuple[int, int]]:
-    """For each class, the other one that it is most often taken for, and how often."""
-    mistakes = matrix.counts.copy()
-    np.fill_diagonal(mistakes, 0)
-    return list(zip(mistakes.argmax(axis=0).tolist(), mistakes.max(axis=0).tolist(), strict=True))
 
 
 def _confusions(run: Run, items: RunItems) -> list[dict[str, Any]]:

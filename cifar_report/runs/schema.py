@@ -143,7 +143,7 @@ class MemberGap:
     difference: float
     lower: float
     upper: float
-    p_value: float  # corrected for the number of members
+    p_value: float  # after Holm's correction over all members
 
 
 @dataclass

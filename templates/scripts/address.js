@@ -29,8 +29,7 @@ function watchView(names, draw) {
 
 // A menu's first or preselected option stands for a setting that is absent, or that it does not offer.
 function setControl(control, value = "") {
-  if (control.type === "checkbox") control.checked = value === control.value;
-  else if (control.type === "radio") control.checked = value === control.value;
+  if (control.type === "checkbox" || control.type === "radio") control.checked = value === control.value;
   else if (control.options) {
     const options = [...control.options];
     const chosen = options.find((option) => option.value === value) ?? options.find((option) => option.defaultSelected);

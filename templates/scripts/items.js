@@ -48,7 +48,8 @@ function tileElement({ sheet, x, y }) {
 function scoreBars(item) {
   const bars = item.scores.map(([name, share]) => {
     const own = name === item.predicted ? "own" : "";
-    const bar = element("span", own, element("span", "", name), element("span", "", formatMillionths(share)));
+    const label = element("span", "", ...breakable(name));
+    const bar = element("span", own, label, element("span", "", formatMillionths(share)));
     bar.style.setProperty("--share", `${share / 1e4}%`);
     return bar;
   });

@@ -4,9 +4,10 @@ const MOST_AT_ONCE = 2000;
 // As `card` in parts.html draws it for readers without JavaScript.
 function judgedCard(item) {
   const isRight = item.actual === item.predicted;
+  const mark = element("b", "mark", isRight ? "✓" : "✗");
   const parts = [
-    element("span", "actual", item.actual),
-    element("span", "guess", element("b", "mark", isRight ? "✓" : "✗"), " ", element("span", "name", item.predicted)),
+    element("span", "actual", ...breakable(item.actual)),
+    element("span", "guess", mark, " ", element("span", "name", ...breakable(item.predicted))),
   ];
   if (item.confidence !== undefined) parts.push(element("span", "odds", `${formatMillionths(item.confidence)} sure`));
   if (item.truth !== undefined) parts.push(element("span", "odds", `${formatMillionths(item.truth)} for ${item.actual}`));

@@ -21,7 +21,9 @@ function showCell(actual, predicted, slice) {
   const hasPredicted = { any: () => true, wrong: isWrong }[predicted] ?? ((place) => answers.predicted[place] === Number(predicted));
   const places = surestFirst.filter((place) => hasActual(place) && hasPredicted(place) && (inSlice?.has(place) ?? true));
   const cell = actual * classNames.length + Number(predicted);
-  const total = totals ? ((slice ? null : totals.cells[cell]) ?? null) : places.length;
+  // A page that lists only some items knows the totals of whole cells alone.
+  const knownTotal = slice ? undefined : totals?.cells[cell];
+  const total = totals ? (knownTotal ?? null) : places.length;
   cellList.show({ name: "items", places, itemOf, columns, total });
   const where = slice ? `, where ${slice.replace("=", " is ")}` : "";
   const size = total === null ? "" : `: ${formatCount(total)} ${total === 1 ? "item" : "items"}`;

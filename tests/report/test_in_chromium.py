@@ -12,37 +12,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 
-import cifar_report
-from cifar_report.report import cards
+from cifar_report.report import item_data
 from tests.made_up import AWKWARD, evaluated, predictions_table
-
-
-@pytest.fixture(scope="module")
-def awkward_run(tmp_path_factory):
-    table = predictions_table(900, AWKWARD, skill=1.5)
-    table["id"] = [f"</script><!--{index}" for index in range(900)]
-    return evaluated(tmp_path_factory.mktemp("awkward") / "run", table, title="<b>{{7*7}}</b>")
-
-
-@pytest.fixture(scope="module")
-def pages(digits_run, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pages")
-    others = [
-        cifar_report.run("digits", recipe="mlp", epochs=epochs, image_size=8, out=folder / f"mlp-{epochs}")
-        for epochs in (1, 3)
-    ]
-    Image.fromarray(digits_run.images.test[0]).save(folder / "<i>.png")
-    cifar_report.predict(digits_run, [folder / "<i>.png", folder / "absent.png"], out=folder / "predict")
-    return {
-        "report": digits_run.report_path,
-        "ensemble": cifar_report.ensemble(others, out=folder / "ensemble").report_path,
-        "compare": cifar_report.compare([digits_run, *others], out=folder / "compare").report_path,
-        "predict": folder / "predict" / "predictions.html",
-    }
-
-
-def listed_ids(page):
-    return page.eval_on_selector_all("#cell li", "items => items.map(item => item.dataset.id)")
+from tests.report.reading import downloaded, listed_ids
 
 
 def test_each_cell_lists_exactly_its_items(visit, awkward_run):
@@ -55,7 +27,8 @@ def test_each_cell_lists_exactly_its_items(visit, awkward_run):
         inside = (stored["actual"].str.lstrip("'") == AWKWARD[actual]) & (
             stored["predicted"].str.lstrip("'") == AWKWARD[predicted]
         )
-        assert sorted(listed_ids(page)) == sorted(stored["id"][inside]) and cell.inner_text() == str(inside.sum())
+        assert sorted(listed_ids(page, "#cell")) == sorted(stored["id"][inside])
+        assert cell.inner_text() == str(inside.sum())
     page.locator('.heatmap [data-cell="0,0"]').focus()
     for key in ("ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
         page.keyboard.press(key)
@@ -73,11 +46,12 @@ def test_the_numbers_are_those_of_the_metrics_file(visit, awkward_run):
     rows = page.eval_on_selector_all(
         "#by-class tbody tr", "rows => rows.map(r => [...r.cells].map(c => c.firstChild.textContent))"
     )
-    assert {row[0]: row[2:13] for row in rows} == {
-        label: [f"{value:.4f}" for value in by_name.values()] for label, by_name in stored["by_class"].items()
+    assert {row[0]: row[2:11] for row in rows} == {
+        label: [f"{value:.4f}" for name, value in by_name.items() if name not in ("Precision", "Recall")]
+        for label, by_name in stored["by_class"].items()
     }
     page.click("#by-class th:has-text('F1') button")
-    assert page.locator("#by-class tbody th").all_inner_texts() == sorted(
+    assert page.eval_on_selector_all("#by-class tbody th", "all => all.map(th => th.firstChild.data)") == sorted(
         AWKWARD, key=lambda c: round(stored["by_class"][c]["F1"], 4)
     )
 
@@ -92,6 +66,7 @@ def test_names_show_as_typed_also_in_figures_and_downloads(visit, awkward_run):
     address = page.get_attribute("a[download='classes.csv']", "href")
     rows = list(csv.reader(io.StringIO(base64.b64decode(address.partition(",")[2]).decode("utf-8-sig"))))
     assert {"'=1+1", "猫"} <= {row[0] for row in rows}
+    assert set(downloaded(page, "#grid-unsure")["actual"]) == {row[0] for row in rows[1:]}
 
 
 def test_each_picture_is_its_own_item_and_the_filter_works(visit, digits_run):
@@ -134,8 +109,8 @@ def test_the_policy_forbids_requests_and_no_path_is_given_away(browser, digits_r
         )
 
 
-@pytest.mark.parametrize("name", ["report", "ensemble", "compare", "predict"])
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (375, "dark")])
+@pytest.mark.parametrize("name", ["report", "two classes", "ensemble", "sweep", "predict"])
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (320, "dark")])
 def test_pages_are_accessible_and_fit_the_screen(visit, pages, name, width, scheme):
     page = visit(pages[name], width, color_scheme=scheme)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -145,9 +120,11 @@ def test_pages_are_accessible_and_fit_the_screen(visit, pages, name, width, sche
 
 
 def test_many_classes_and_items_say_what_was_left_out(visit, monkeypatch):
-    monkeypatch.setattr(cards, "MOST_ITEMS", 1000)
+    monkeypatch.setattr(item_data, "MOST_ITEMS", 1000)
     run = evaluated("run", predictions_table(3000, [f"class {i}" for i in range(120)], skill=2).iloc[:, :3])
     page = visit(Path("run/report.html"))
     assert "1,000 of the 3,000 items" in page.inner_text("#cell") and page.locator(".heatmap tbody tr").count() == 18
     assert "printout is left out" in page.inner_text("#classes") and page.locator("#confidence, #training").count() == 0
+    wrong = (~run.test.right).sum()
+    assert f"of {wrong:,} items. The page lists" in page.inner_text("#grid-mistakes .status")
     assert run.metrics["most_confused"][0]["actual"] in page.inner_text("#cell-title")
