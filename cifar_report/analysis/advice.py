@@ -15,6 +15,7 @@ _PUBLISHED_DATA = ("CIFAR-10", "CIFAR-100", "Handwritten digits (scikit-learn)")
 # Options that were chosen for one recipe, and would hold another back or be refused by it.
 _SCHEDULE = ("epochs", "patience", "batch_size", "augment", "validation")
 _FROM_SCRATCH_ONLY = ("flip", "image_size")
+_AUGMENTING = ("balanced", "best")
 _LARGER_IMAGES = 224
 _FOLDS = 5
 _ENOUGH_TO_CALIBRATE = 500
@@ -62,7 +63,7 @@ def colour(run: Run) -> Advice | None:
 
 
 def augmentation(run: Run) -> Advice | None:
-    if not run.info.training or is_pretrained(run) or not has_option(run.info.command, "augment", False):
+    if run.info.settings.recipe not in _AUGMENTING or not has_option(run.info.command, "augment", False):
         return None
     return Advice("Let it augment its images.", changed(run.info.command, without=["augment"]))
 
@@ -75,7 +76,7 @@ def pretrained(run: Run) -> Advice | None:
 
 
 def balanced(run: Run) -> Advice | None:
-    if not run.info.training or is_pretrained(run) or run.info.training.recipe in ("balanced", "best"):
+    if not run.info.training or is_pretrained(run) or run.info.training.recipe in _AUGMENTING:
         return None
     command = changed(run.info.command, without=_SCHEDULE, recipe="balanced")
     return Advice("Try balanced, which augments its images and calibrates itself.", command)

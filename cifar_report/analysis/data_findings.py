@@ -46,7 +46,7 @@ def broken(run: Run) -> Iterator[Finding]:
 
 
 def few_images(run: Run) -> Iterator[Finding]:
-    if not run.info.training or advice.is_pretrained(run):
+    if "train" not in run.info.data.counts or advice.is_pretrained(run):
         return
     each = np.median(run.info.data.counts["train"])
     step = advice.all_training_images(run) or advice.pretrained(run)

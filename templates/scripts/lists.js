@@ -10,7 +10,8 @@ function judgedCard(item) {
     element("span", "guess", mark, " ", element("span", "name", ...breakable(item.predicted))),
   ];
   if (item.confidence !== undefined) parts.push(element("span", "odds", `${formatMillionths(item.confidence)} sure`));
-  if (item.truth !== undefined) parts.push(element("span", "odds", `${formatMillionths(item.truth)} for ${item.actual}`));
+  if (item.truth !== undefined)
+    parts.push(element("span", "odds", `${formatMillionths(item.truth)} for ${item.actual}`));
   return { className: isRight ? "right" : "wrong", parts };
 }
 
@@ -74,17 +75,26 @@ class ItemList {
     const total = this.total ?? this.length;
     const noun = total === 1 ? "item" : "items";
     const counted = `${this.total === null ? "at least " : ""}${formatCount(total)} ${noun}`;
-    const sentences = [shown < total || this.total === null ? `Showing ${formatCount(shown)} of ${counted}.` : `${counted}.`];
-    if (this.total !== this.length) sentences.push(`The page lists ${formatCount(this.length)}, and predictions.csv has all.`);
+    const sentences = [
+      shown < total || this.total === null ? `Showing ${formatCount(shown)} of ${counted}.` : `${counted}.`,
+    ];
+    if (this.total !== this.length)
+      sentences.push(`The page lists ${formatCount(this.length)}, and predictions.csv has all.`);
     const unpictured = this.places.slice(0, shown).filter((place) => !(place in items.pictures)).length;
-    if (unpictured && Object.keys(items.pictures).length) sentences.push(`${formatCount(unpictured)} of those shown have no image in this page.`);
+    if (unpictured && Object.keys(items.pictures).length)
+      sentences.push(`${formatCount(unpictured)} of those shown have no image in this page.`);
     return sentences.join(" ");
   }
 
   card(index) {
     const item = this.itemAt(index);
     const { className, parts } = this.drawCard(item);
-    const opener = button("opener", item.tile && tileElement(item.tile), ...parts, element("span", "id", ...breakable(item.id)));
+    const opener = button(
+      "opener",
+      item.tile && tileElement(item.tile),
+      ...parts,
+      element("span", "id", ...breakable(item.id)),
+    );
     opener.onclick = () => openViewer(this, index);
     const card = element("li", `card ${className}`, opener);
     card.dataset.id = item.id;

@@ -4,7 +4,9 @@ watchView(["theme"], (theme) => {
 });
 
 byId("theme").onclick = () => {
-  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = root.dataset.theme
+    ? root.dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   changeView({ theme: isDark ? "light" : "dark" }, { replace: true });
 };
 

@@ -25,7 +25,8 @@ function filtersFor(label, mark, name) {
   if (label) add(`predicted ${classNames[label]}`, (place) => answers.predicted[place] === Number(label));
   if (mark === "none") add("with no mark", (place) => marksOf(place).length === 0);
   else if (mark) add(`marked ${mark}`, (place) => marksOf(place).includes(mark));
-  if (name) add(`with “${name}” in their name`, (place) => items.ids.texts[place].toLowerCase().includes(name.toLowerCase()));
+  if (name)
+    add(`with “${name}” in their name`, (place) => items.ids.texts[place].toLowerCase().includes(name.toLowerCase()));
   return filters;
 }
 
@@ -37,6 +38,13 @@ for (const container of all("#predicted")) {
     const filter = filters.length ? `Only those ${filters.map(({ words }) => words).join(", ")}` : "";
     const listsAll = items.total === everyPlace.length;
     const unfilteredTotal = filters.length ? null : items.total;
-    list.show({ name: "chosen-predictions", places, itemOf, columns, filter, total: listsAll ? places.length : unfilteredTotal });
+    list.show({
+      name: "chosen-predictions",
+      places,
+      itemOf,
+      columns,
+      filter,
+      total: listsAll ? places.length : unfilteredTotal,
+    });
   });
 }

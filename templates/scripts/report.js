@@ -18,8 +18,11 @@ function cellTitle(actual, predicted) {
 function showCell(actual, predicted, slice) {
   const inSlice = slice ? new Set(items.slices[slice]) : null;
   const hasActual = (place) => actual === "any" || items.actual[place] === Number(actual);
-  const hasPredicted = { any: () => true, wrong: isWrong }[predicted] ?? ((place) => answers.predicted[place] === Number(predicted));
-  const places = surestFirst.filter((place) => hasActual(place) && hasPredicted(place) && (inSlice?.has(place) ?? true));
+  const hasPredicted =
+    { any: () => true, wrong: isWrong }[predicted] ?? ((place) => answers.predicted[place] === Number(predicted));
+  const places = surestFirst.filter(
+    (place) => hasActual(place) && hasPredicted(place) && (inSlice?.has(place) ?? true),
+  );
   const cell = actual * classNames.length + Number(predicted);
   // A page that lists only some items knows the totals of whole cells alone.
   const knownTotal = slice ? undefined : totals?.cells[cell];

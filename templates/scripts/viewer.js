@@ -77,7 +77,11 @@ function pictureFigures({ source, square }, seen) {
   const asSeen = `${size(seen.side)}${seen.gray ? ", in gray" : ""}`;
   const lacksDetail = seen.side > side ? `; shown from ${size(side)}` : "";
   const input = drawn(copy, [0, 0, side, side], Math.min(seen.side, side), seen);
-  const inputFigure = captioned(input, seen.side < side ? "crisp" : look, `As the network saw it: ${asSeen}${lacksDetail}`);
+  const inputFigure = captioned(
+    input,
+    seen.side < side ? "crisp" : look,
+    `As the network saw it: ${asSeen}${lacksDetail}`,
+  );
   if (seen.side >= side && !seen.gray) return [inputFigure];
   return [captioned(copy, look, `The page’s copy, ${size(side)}`), inputFigure];
 }
@@ -103,7 +107,11 @@ function openLarge(pictures, itemOf) {
     opener.append(picture);
     return opener;
   });
-  const series = { length: pictures.length, itemAt: (index) => itemOf(pictures[index]), buttonAt: (index) => buttons[index] };
+  const series = {
+    length: pictures.length,
+    itemAt: (index) => itemOf(pictures[index]),
+    buttonAt: (index) => buttons[index],
+  };
   buttons.forEach((opener, index) => (opener.onclick = () => openViewer(series, index)));
 }
 

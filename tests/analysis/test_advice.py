@@ -76,6 +76,12 @@ def test_an_overfitting_pretrained_run_is_not_sent_to_train_from_nothing(run_of)
     assert "overfitting" in steps and all("dinov2" in step.command for step in steps.values() if step.command)
 
 
+def test_augmentation_is_turned_on_only_where_the_recipe_has_some(run_of):
+    command = "cifar-report run --no-augment --recipe "
+    assert advice_for(run_of(command + "best"))["overfitting"].command == "cifar-report run --recipe best"
+    assert advice_for(run_of(command + "mlp"))["overfitting"].command == "cifar-report run --recipe balanced"
+
+
 def test_a_costly_cut_is_a_finding():
     run = evaluated("run", predictions_table(400, ["no", "yes"], skill=1).drop(columns="predicted"), threshold=0.05)
     assert "costly-cut" in advice_for(run)
@@ -103,7 +109,7 @@ def test_every_command_is_accepted_as_printed(cli, no_report, monkeypatch):
 
     monkeypatch.setattr("cifar_report.workflow.run.run_job", stop_before_training)
     monkeypatch.setattr("cifar_report.networks.pretrained.hub.weights_file", lambda *_: Path("run/run.json"))
-    steps = [advice.all_training_images, advice.more_test_items, advice.colour, advice.augmentation]
+    steps = [advice.all_training_images, advice.more_test_items, advice.colour]
     steps += [advice.balanced, advice.pretrained, advice.more_epochs, advice.calibration]
     for count, step in enumerate([*(step(run) for step in steps), advice.cut_for(run, "disc")], 1):
         outcome = cli(*shlex.split(step.command)[1:])

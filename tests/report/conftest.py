@@ -6,7 +6,10 @@ import pytest
 from PIL import Image
 
 import cifar_report
-from tests.made_up import AWKWARD, calibrated, evaluated, predictions_table, shapes
+from cifar_report.runs.run import Images
+from cifar_report.tables.items import TEXT
+from tests.made_up import AWKWARD, evaluated, predictions_table, shapes
+from tests.report.reading import rewritten
 
 
 @pytest.fixture(scope="session")
@@ -25,29 +28,31 @@ def awkward_run(folder):
 def two_class_run(folder):
     """With a threshold, groups, folds, and a site where it does worse. The positive class sorts last."""
     good, poor = (predictions_table(300, ["no", "yes"], skill=skill) for skill in (2.5, 0.6))
-    table = pd.concat([good.assign(site="north"), poor.assign(site="south & =east")]).drop(columns="predicted")
+    table = pd.concat([good, poor]).drop(columns="predicted")
     table["id"] = [f"scans/2021_03/patient_{1234560 + row}.png" for row in range(600)]
-    table["patient"] = np.arange(600) // 2
-    table["Resample"] = [f"Fold{row // 2 % 3 + 1}" for row in range(600)]
-    return evaluated(folder / "two", table, threshold=0.3, by="site")
+    run, patients = evaluated(folder / "two", table, threshold=0.3), np.arange(600) // 2
+    columns = {"site": np.repeat(["north", "south & =east"], 300), "group": patients, "fold": patients % 3 + 1}
+    items = run.items.assign(**{name: pd.array(values.astype(str), TEXT) for name, values in columns.items()})
+    folds = {str(fold + 1): run.test.take(patients % 3 == fold) for fold in range(3)}
+    run.info.settings.by = ["site"]
+    return rewritten(run, run.path, items=items, resamples=folds)
 
 
 @pytest.fixture(scope="session")
 def hundred_run(folder):
-    """100 named classes with images. One has no test item, and one is mostly taken for another."""
-    truth, scores = calibrated(2500, 100, skill=3.5)
-    muddled = np.flatnonzero(truth == 7)[3:]
-    scores[muddled] = np.where(np.arange(100) == 42, 0.901, 0.001)
-    truth, scores = truth[truth != 99], scores[truth != 99]
-    images, names = shapes(len(truth))[0], [f"sweet_pepper_{number:02}" for number in range(100)]
-    data = cifar_report.load_data(((images[:100], np.arange(100)), (images, truth)), classes=names)
-    return cifar_report.evaluate(scores, truth=truth, data=data, out=folder / "hundred", verbose=False)
+    """100 named classes with images and numbered items. One class is mostly taken for another."""
+    table = predictions_table(2500, [f"sweet_pepper_{number:02}" for number in range(100)], skill=3.5)
+    muddled = table.index[table["actual"] == "sweet_pepper_07"][3:]
+    table.loc[muddled, table.columns[3:]] = np.where(np.arange(100) == 42, 0.901, 0.001)
+    run = evaluated(folder / "hundred", table.drop(columns=["id", "predicted"]))
+    return rewritten(run, run.path, images=Images(np.arange(2500), shapes(2500)[0]))
 
 
 @pytest.fixture(scope="session")
 def three_runs(folder):
     """On the same items: a good model, one that differs only on dogs and by luck, and a poor one."""
     good, poor = predictions_table(900, skill=2.5), predictions_table(900, skill=0.5, seed=2)
+    poor.loc[poor["actual"] == "dog", ["predicted", "p_bird", "p_cat", "p_dog"]] = ["cat", 0.3, 0.4, 0.3]
     second = predictions_table(900, skill=2.5, seed=1)
     lost = second.index[second["actual"] == "dog"][:90]
     second.loc[lost, ["predicted", "p_bird", "p_cat", "p_dog"]] = ["cat", 0.1, 0.8, 0.1]

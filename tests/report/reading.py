@@ -1,6 +1,20 @@
-"""What a reader gets out of a page."""
+"""Writes a page for a test, and reads from it what a reader would."""
+
+from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
+
+from cifar_report.analysis.scoring import score_run
+from cifar_report.report.run_page import render_report
+
+
+def rewritten(run, folder=".", **changes):
+    """The run with some of it changed, scored again, and with its report in that folder."""
+    run = replace(run, path=Path(folder), **changes)
+    run.metrics = score_run(run)
+    run.report_path.write_bytes(render_report(run)["report.html"])
+    return run
 
 
 def listed_ids(page, within):

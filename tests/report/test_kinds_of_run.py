@@ -10,9 +10,8 @@ from playwright.sync_api import expect
 from sklearn.metrics import confusion_matrix
 
 import cifar_report
-from cifar_report.report.run_page import render_report
-from tests.made_up import class_folders
-from tests.report.reading import downloaded, listed_ids, mistakes_of
+from tests.made_up import class_folders, evaluated, predictions_table
+from tests.report.reading import downloaded, listed_ids, mistakes_of, rewritten
 
 CELLS = ("true-positives", "false-negatives", "false-positives", "true-negatives")
 
@@ -48,9 +47,10 @@ class TestTwoClasses:
             distance = page.evaluate("""() => {
                 const dot = document.getElementById("cut-point").getBoundingClientRect();
                 const curve = document.querySelector("#cut path[style*='--blue']");
-                const along = [...Array(2000).keys()].map(i => curve.getPointAtLength(curve.getTotalLength() * i / 2000));
-                const points = along.map(point => point.matrixTransform(curve.getScreenCTM()));
-                return Math.min(...points.map(p => Math.hypot(p.x - dot.x - dot.width / 2, p.y - dot.y - dot.height / 2)));
+                const [x, y] = [dot.x + dot.width / 2, dot.y + dot.height / 2];
+                const along = Array.from({length: 2000}, (_, i) => curve.getTotalLength() * i / 2000);
+                const points = along.map(at => curve.getPointAtLength(at).matrixTransform(curve.getScreenCTM()));
+                return Math.min(...points.map(point => Math.hypot(point.x - x, point.y - y)));
             }""")
             assert distance < 3
         page.reload()
@@ -61,7 +61,7 @@ class TestTwoClasses:
         assert table.loc[0.65].iloc[:4].tolist() == counts_at(two_class_run, 0.65)
 
     def test_labels_alone_give_no_cut_and_no_slider(self, visit):
-        run = cifar_report.evaluate(["no", "yes", "yes"], truth=["no", "yes", "no"], verbose=False)
+        run = evaluated("run", predictions_table(60, ["no", "yes"]).iloc[:, :3])
         page = visit(run.report_path)
         assert "not known" in page.inner_text("#two-classes") and page.locator("#cut").count() == 0
 
@@ -89,8 +89,7 @@ def test_a_run_that_stopped_early_says_so_and_marks_its_best_epoch(visit):
 def test_the_pointer_to_medium_is_for_cifar_and_an_alert_comes_first(visit, digits_run):
     info = replace(digits_run.info, data=replace(digits_run.info.data, name="CIFAR-10"))
     info.alerts = ["<b>Trained without its weights</b>"]
-    Path("page.html").write_bytes(render_report(replace(digits_run, info=info))["report.html"])
-    page = visit(Path("page.html"))
+    page = visit(rewritten(digits_run, info=info).report_path)
     assert "--recipe medium-article" in page.inner_text("#summary")
     assert info.alerts[0] in page.inner_text("main > :first-child")
 

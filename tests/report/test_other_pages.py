@@ -9,10 +9,12 @@ import pytest
 from playwright.sync_api import expect
 
 import cifar_report
+from cifar_report.analysis.comparison import Comparison
+from cifar_report.analysis.scoring import score_run
 from cifar_report.report.predict_page import render_predicted
 from cifar_report.report.settings_text import differing_settings
 from cifar_report.workflow.predict import top_classes
-from tests.made_up import calibrated, evaluated, shapes
+from tests.made_up import calibrated, evaluated, predictions_table, shapes
 from tests.report.reading import downloaded, listed_ids
 
 
@@ -60,10 +62,15 @@ class TestCompare:
         }
 
     def test_with_folds_a_class_is_judged_over_the_folds(self, two_class_run):
-        table = two_class_run.predictions.drop(columns="predicted").rename(columns={"fold": "Resample"})
-        table.loc[table["actual"] == "no", ["p_no", "p_yes"]] = [0.1, 0.9]
-        worse = evaluated("worse", table, threshold=0.3)
-        comparison = cifar_report.compare([two_class_run, worse])
+        def with_every_no_wrong(answers):
+            return replace(answers, predicted=np.where(answers.actual == 0, 1, answers.predicted))
+
+        folds = {name: with_every_no_wrong(fold) for name, fold in two_class_run.resamples.items()}
+        worse = replace(
+            two_class_run, path=Path("worse"), test=with_every_no_wrong(two_class_run.test), resamples=folds
+        )
+        worse.metrics = score_run(worse)
+        comparison = Comparison([two_class_run, worse])
         assert comparison.by_folds and comparison.real_class_differences([1]).tolist() == [[True], [False]]
 
 
@@ -112,3 +119,14 @@ class TestPredict:
         page.select_option("#mark-filter", "unfamiliar")
         assert page.locator(".card:has(.tile) .badge:text-is('unfamiliar')").count() == 10
         assert downloaded(page, "main")["unfamiliar"].all()
+
+
+def test_pages_with_nothing_to_list_still_work(visit):
+    table = predictions_table(40, ["no", "yes"], skill=9).query("actual == 'yes'")
+    twins = [evaluated(name, table) for name in ("one", "other")]
+    assert "NA" in visit(twins[0].report_path).inner_text("#two-classes")
+    assert "0 that one gets right" in visit(cifar_report.compare(twins).report_path).inner_text("#items")
+    unread = pd.DataFrame({"id": ["a.png"], "confidence": np.nan, "problem": "empty"})
+    unread["predicted"] = pd.Categorical([None], ["no", "yes"])
+    Path("page.html").write_bytes(render_predicted(unread, [[]], "New", None, "whole"))
+    assert "a.png empty" in visit(Path("page.html")).inner_text("main")

@@ -1,5 +1,6 @@
 """The figures that need probabilities: calibration, coverage, ROC, and precision against recall."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -82,7 +83,7 @@ def confidence_charts(run: Run, probabilities: Any, weakest: list[int]) -> Itera
     for rank, column in enumerate(weakest):
         look: dict[str, Any] = {"color": FAINT, "linewidth": 0.7, "zorder": 1.6}
         if rank < 3:  # a leading underscore would hide a name from the legend
-            name = short(run.classes[column], 16).replace("_", "\u200b_", 1)
+            name = re.sub("^_", "\u200b_", short(run.classes[column], 16))
             look = {
                 "color": SERIES[rank],
                 "linestyle": ("-", "--", "-.")[rank],
