@@ -98,8 +98,9 @@ def less_overfitting(run: Run) -> Advice | None:
     return pretrained(run) if _has_photos(run) else balanced(run) or pretrained(run)
 
 
-def more_epochs(run: Run) -> Advice:
-    assert run.info.training is not None
+def more_epochs(run: Run) -> Advice | None:
+    if run.info.training is None or run.history is None:
+        return None
     epochs = max(4, 2 * run.info.training.epochs_planned)
     return Advice("Train for longer.", changed(run.info.command, epochs=epochs))
 
@@ -112,7 +113,9 @@ def calibration(run: Run) -> Advice | None:
     if training.temperature is None:
         return balanced(run) or pretrained(run)
     held_back = sum(run.info.data.counts.get("validation", []))
-    if held_back < _ENOUGH_TO_CALIBRATE and not run.resamples and _has_groups_for_folds(run):
+    # A head that is solved without epochs is calibrated on all its training images already.
+    has_few = run.history is not None and held_back < _ENOUGH_TO_CALIBRATE
+    if has_few and not run.resamples and _has_groups_for_folds(run):
         command = changed(run.info.command, without=["test_size"], folds=_FOLDS)
         return Advice("Cross-validate, which calibrates it several times over.", command)
     return None

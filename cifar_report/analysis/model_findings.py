@@ -64,14 +64,13 @@ def overfitting(run: Run) -> Iterator[Finding]:
 
 
 def undertraining(run: Run) -> Iterator[Finding]:
-    if not (training := run.info.training) or run.history is None:
+    if not (training := run.info.training) or run.history is None or not (step := advice.more_epochs(run)):
         return
     losses = run.history.get("val_loss", run.history["loss"]).to_numpy()
     still_falling = len(losses) == training.epochs_planned and losses.argmin() == len(losses) - 1
     gap = training.train_accuracy - _accuracy_of_likeliest(run)
     if still_falling and training.train_accuracy < 0.9 and gap < 0.05:
         evidence = f"The loss was still falling, and even training images are only {training.train_accuracy:.1%} right."
-        step = advice.more_epochs(run)
         yield Finding("undertraining", "note", "More epochs should help", evidence, step, Link("training"))
 
 
