@@ -16,7 +16,8 @@ from cifar_report.labels.codes import encode
 from cifar_report.labels.spelling import sort_names, unify_spelling
 from cifar_report.predictions import columns as named
 from cifar_report.predictions.scores import check_score_count
-from cifar_report.tables.reading import GAPS, Column, check_rows, key_of, read_table, read_text
+from cifar_report.tables.decoding import read_text
+from cifar_report.tables.reading import GAPS, Column, check_rows, key_of, read_table
 from cifar_report.tables.roles import ID_KEYS, PREDICTED_KEYS, TRUTH_KEYS
 
 _NUMPY_SAVE = "Save the scores and the labels with numpy.save, one file each, and name the second with --truth."
@@ -65,7 +66,7 @@ def find_predictions(
 def read_classes(given: Any) -> list[str]:
     """A list, a file with a name on each line, or names with commas between them."""
     if isinstance(given, str | Path):
-        text = str(given) if "," in str(given) and not is_file(given) else read_text(Path(given))
+        text = str(given) if "," in str(given) and not is_file(given) else read_text(Path(given)).text
         lines = [line for line in text.splitlines() if line.strip()]
         given = [name.strip().strip('"') for name in (lines[0].split(",") if len(lines) == 1 else lines)]
     classes = class_list(str(name) for name in given if str(name))
@@ -77,7 +78,9 @@ def read_classes(given: Any) -> list[str]:
 def read_labels(path: Path) -> pd.Categorical:
     if path.suffix.lower() == ".npy":
         return _labels_of_array(_read_array(path), path)
-    columns = read_table(path, lambda cells: any(key_of(c) in {*TRUTH_KEYS, "x"} for c in cells), lambda _: True)
+    columns = read_table(
+        path, lambda cells: any(key_of(c) in {*TRUTH_KEYS, "x"} for c in cells), lambda _: True
+    ).columns
     columns = [column for column in columns if len(columns) == 1 or column.key not in ID_KEYS]
     column = columns[0] if len(columns) == 1 else named.find_labels(columns, TRUTH_KEYS, None, "--truth")
     if column is None:
@@ -89,7 +92,9 @@ def _from_table(
     path: Path, truth: str | Path | None, predicted: str | None, scores: str | None, classes: list[str] | None
 ) -> Found:
     keys = TRUTH_KEYS | PREDICTED_KEYS | {key_of(str(name)) for name in (truth, predicted) if name}
-    columns = read_table(path, lambda cells: any(key_of(cell) in keys for cell in cells), _is_score_row, classes or ())
+    columns = read_table(
+        path, lambda cells: any(key_of(cell) in keys for cell in cells), _is_score_row, classes or ()
+    ).columns
     columns = [part for column in columns for part in named.unpack_scores(column)]
     if truth is not None and all(column.name != str(truth) for column in columns) and is_file(truth):
         truth_column, found = None, Found(read_labels(Path(truth)))

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -11,33 +10,25 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from bs4.dammit import UnicodeDammit
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
+from cifar_report.progress import Notice
+from cifar_report.tables.decoding import read_text
 from cifar_report.tables.spreadsheet import unguard
 
-MAX_FILE_BYTES = 2 * 2**30
 MAX_ROWS = 10_000_000
 
 _SEPARATORS = "\t;|, "  # by preference: commas and spaces also turn up inside cells
 GAPS = ("NA", "N/A", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "<NA>", "NaN", "nan")
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2**20
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a workbook or zip file",
-    b"\xd0\xcf\x11\xe0": "a workbook",
-    b"PAR1": "Parquet",
-    b"\x1f\x8b": "compressed",
-}
-
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # `read_text` says what it would warn of
 
 
 @dataclass
@@ -56,7 +47,7 @@ class Column:
 
     @cached_property
     def has_fractions(self) -> bool:
-        return self.numbers is not None and bool((self.numbers[np.isfinite(self.numbers)] % 1).any())
+        return self.numbers is not None and bool((np.floor(self.numbers) < self.numbers).any())
 
     def first_text(self) -> str:
         """A cell that is not a number."""
@@ -76,23 +67,9 @@ def key_of(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is over the limit of 2 GB. Save scores as .npy, or use fewer rows.")
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
-    if other := next((name for start, name in _OTHER_FORMATS.items() if content.startswith(start)), None):
-        raise InputError(f"{path} is {other}. Save it as CSV in UTF-8.")
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    text = content and decoded.unicode_markup
-    # Replaced characters could make one class of two.
-    if text and (decoded.contains_replacement_characters or "\0" in str(text[:_SAMPLE_CHARACTERS])):
-        raise InputError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
-    if not isinstance(text, str) or text.isspace() or not text:
-        raise InputError(f"{path} is empty. Check that it was saved.")
-    return text
+class Table(NamedTuple):
+    columns: list[Column]
+    notices: list[Notice]
 
 
 def read_table(
@@ -100,13 +77,31 @@ def read_table(
     is_header: Callable[[list[str]], bool],
     is_data: Callable[[list[str]], bool],
     real_names: Collection[str] = (),
-) -> list[Column]:
-    """The first row that `is_header` names the columns; failing that, the first full row, unless it `is_data`.
+    encoding: str | None = None,
+) -> Table:
+    """Read a delimited text file, with every cell as text.
 
-    Columns without a header are named "". `real_names` are labels even if they look like NA.
+    Parameters
+    ----------
+    path : Path
+    is_header, is_data : callable
+        Tests of a row's cells. The first row that `is_header` names the columns; failing that, the first full row
+        does, unless it `is_data`. Columns without a header are named "".
+    real_names : collection of str, optional
+        Labels that only look like gaps, such as a class named NA.
+    encoding : str, optional
+        As for `read_text`.
+
+    Returns
+    -------
+    Table
+        The `columns`, and `notices` for the user.
     """
-    text = read_text(path)
+    text, notices = read_text(path, encoding)
     separator, rows, width = _sniff(text[:_SAMPLE_CHARACTERS])
+    if (separator == " " or width == 1) and (unpadded := _without_padding(text)) is not None:
+        text = unpadded
+        separator, rows, width = _sniff(text[:_SAMPLE_CHARACTERS])
     if not rows:
         raise InputError(f"{path} has no rows. Check that it was saved.")
     full = [row for row in rows if len(row.cells) >= width - 1 and sum(map(bool, row.cells)) >= min(2, width)] or rows
@@ -129,10 +124,13 @@ def read_table(
         raise InputError(f"{path} has a header but no rows. Check that it was saved whole.")
     check_rows(len(body[0]), path)
     columns = map(Column, unguard(pa.array(names)).to_pylist(), body)
-    return [column for column in columns if column.name or column.texts().null_count < len(column.cells)]
+    filled = [column for column in columns if column.name or column.texts().null_count < len(column.cells)]
+    if not filled:
+        raise InputError(f"{path} has only gaps. Check that it was saved whole.")
+    return Table(filled, notices)
 
 
-def check_rows(count: int, path: Path) -> None:
+def check_rows(count: int, path: Path | str) -> None:
     if count > MAX_ROWS:
         raise InputError(
             f"{path} has {count:,} rows, and the limit is {MAX_ROWS:,}. Use a sample, or the metrics library."
@@ -159,6 +157,19 @@ def _sniff(sample: str) -> tuple[str, list[_Row], int]:
                 (separator != " ", agreeing + (separator == ";"), -len(candidates), separator, rows, width)
             )
     return max(candidates)[3:] if candidates else (",", _first_rows(sample, ","), 1)
+
+
+def _without_padding(text: str) -> str | None:
+    """Columns that were lined up with spaces, with one space between them. None if the spaces are empty cells."""
+    if not any(padding in text for padding in ("  ", " \n", " \r", "\n ")):
+        return None
+    single_spaced = re.sub(r'("[^"]*")| +( )', r"\1\2", text)
+    unpadded = "\n".join(line.strip(" ") for line in single_spaced.splitlines())
+    return unpadded if _lines_of_one_width(unpadded) >= _lines_of_one_width(text) else None
+
+
+def _lines_of_one_width(text: str) -> int:
+    return max(Counter(line.count(" ") for line in text.splitlines() if line.strip()).values())
 
 
 def _first_rows(sample: str, separator: str) -> list[_Row]:
