@@ -11,8 +11,7 @@ import pytest
 
 from cifar_report import InputError, load_data, load_run
 from cifar_report.datasets.manifests import read_manifest
-from cifar_report.predictions.files import find_predictions
-from cifar_report.predictions.matching import match
+from cifar_report.predictions import reader
 from tests.made_up import cifar_folder, predictions_table, shapes
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 60))
@@ -35,7 +34,7 @@ def refusals(path, read):
 
 
 def read_predictions(name, truth=None):
-    return match(find_predictions(Path(name), truth, None, None, None), None, None)
+    return reader.read_predictions(Path(name), truth=truth)
 
 
 @pytest.mark.parametrize("separator", [",", ";", " "])
@@ -48,6 +47,30 @@ def test_predictions_table(separator, columns):
 def test_lists_in_cells():
     Path("table.csv").write_text('label,probs\ntensor(0),"[0.9, 0.1]"\ntensor(1),[0.3 0.7]\n')
     assert refusals("table.csv", lambda: read_predictions("table.csv"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Prediction,Reference,Freq\na,a,9\nb,a,1\na,b,2\nb,b,7\n",
+        "split,actual,predicted,score\ntrain,0,0,0.9\ntest,0,1,0.6\ntest,1,1,0.8\ntest,0,0,0.7\n,Accuracy,0.7,\n",
+        "label,top1,top2,prob1,prob2\na,a,b,0.9,0.1\nb,b,a,0.8,0.2\nb,a,b,0.6,0.4\n",
+        "pred,obs,a,b,rowIndex,k,Resample\n"
+        + "".join(f"a,{'ab'[row % 2]},0.{k},0.{10 - k},{row},{k},F{row // 2}\n" for row in range(4) for k in (6, 7)),
+    ],
+    ids=["counts", "splits", "ranks", "resamples"],
+)
+def test_rows_that_are_not_items(text):
+    Path("table.csv").write_text(text, encoding="utf-8")
+    assert refusals("table.csv", lambda: read_predictions("table.csv"))
+
+
+@pytest.mark.parametrize("damaged", ["table.csv", "truth.csv"])
+@pytest.mark.parametrize("truth", ["image,a,b\n3,0,1\n1,1,0\n2,0,1\n", "id,label\n3,b\n1,a\n2,b\n", "a\nb\nb\n"])
+def test_truth_apart(damaged, truth):
+    Path("table.csv").write_text("id,a,b\n1.png,0.9,0.1\n2.png,0.3,0.7\n3.png,0.6,0.4\n", encoding="utf-8")
+    Path("truth.csv").write_text(truth, encoding="utf-8")
+    assert refusals(damaged, lambda: read_predictions("table.csv", "truth.csv"))
 
 
 @pytest.mark.parametrize("damaged", ["scores.npy", "truth.npy"])

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 
 from cifar_report.errors import InputError
+from cifar_report.keywords import option
 from cifar_report.labels.classes import check_class_count, sort_labels
 from cifar_report.text import quote
 
@@ -65,7 +66,7 @@ def unify_spelling(columns: Sequence[Mapping[str, int]], declared: Collection[st
         elif not official and len(columns) > 1 and all(_tells_apart(variants, column) for column in columns):
             raise InputError(
                 f"The labels {quote(sorted(variants))} are spelt almost alike. Spell each class one way; "
-                "or, if they are different classes, list them with --classes."
+                f"or, if they are different classes, list them with {option('classes')}."
             )
         # Sorted first, so that a tie goes the same way every time.
         chosen = max(sorted(official or variants, reverse=True), key=lambda label: counts[label])

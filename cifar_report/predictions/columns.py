@@ -1,169 +1,113 @@
-"""Finds the columns of a predictions table by their usual names. It never guesses between two."""
+"""Finds the columns of true and predicted labels, by name or by content. It never guesses between two."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from cifar_report.errors import InputError
+from cifar_report.keywords import option
 from cifar_report.labels.classes import check_class_count
-from cifar_report.labels.codes import are_probabilities
+from cifar_report.labels.spelling import folded
+from cifar_report.predictions.evidence import beats_chance, sample_labels, share_among
+from cifar_report.tables import roles
 from cifar_report.tables.reading import Column, key_of
-from cifar_report.tables.roles import ID_KEYS
 from cifar_report.text import quote
 
-_SCORE_KEY = re.compile(
-    r"y?(p|pr|prob|probs|proba|probability|score|scores|logit|logits|pred|prediction)(pos|positive)?"
-)
-_LIST_KEY = re.compile(r"y?(prob|logit|score|softmax|output|pred)")
-_LIST = re.compile(r"\s*(tensor\(|array\()?\[\s*-?\d+[.e]")
-_NUMBERED = re.compile(r"(.*?)(\d+)\W*")
+_NUMBER_ENDINGS = ("id", "ids", "idx", "index")
+# Names that are as usual for a prediction as for the truth.
+EITHER_KEYS = {stem + end for stem in ("label", "labels", "class") for end in ("", "name", *_NUMBER_ENDINGS)}
+EITHER_KEYS |= {"target", "targets", "y"}
+TRUTH_KEYS = roles.TRUTH_KEYS | EITHER_KEYS | {"true" + end for end in _NUMBER_ENDINGS}
+PREDICTED_KEYS = roles.PREDICTED_KEYS | {stem + end for stem in ("pred", "predicted") for end in _NUMBER_ENDINGS}
+MODEL_WORDS = re.compile(r"pred|hat|guess|output|model|decision|response|top|argmax|second")
 
-
-class ScoreColumns(NamedTuple):
-    columns: list[Column]
-    classes: list[str] | None  # None: the names do not tell
+_VERDICT_KEY = re.compile(r"(is)?(correct|right|wrong|error|hit|match|ok)")
+_MOSTLY = 0.9
 
 
 def listing(columns: Sequence[Column]) -> str:
     return quote((column.name for column in columns), 20)
 
 
-def find_labels(columns: list[Column], keys: Collection[str], chosen: str | None, flag: str) -> Column | None:
-    if chosen is not None:
-        found = [column for column in columns if column.name == chosen]
-        found = found or [column for column in columns if column.key == key_of(chosen)]
-        if not found:
-            raise InputError(f"{flag} names {chosen!r}, which is no column. The columns are {listing(columns)}.")
-    else:
-        found = [column for column in columns if column.key in keys and not column.has_fractions]
+def chosen_column(columns: list[Column], name: str, keyword: str) -> Column:
+    """The column that the user named with an option."""
+    found = [column for column in columns if column.name == name]
+    found = found or [column for column in columns if column.key == key_of(name)]
+    if not found:
+        raise InputError(f"{option(keyword)} names {name!r}, which is no column. The columns are {listing(columns)}.")
     if len(found) > 1:
-        way_out = f"Choose one with {flag}." if len({c.name for c in found}) > 1 else "Rename all but one."
-        raise InputError(f"Several columns could be the {flag[2:]} labels: {listing(found)}. {way_out}")
-    return next(iter(found), None)
+        raise InputError(f"Several columns are named {name!r}. Rename all but one.")
+    return found[0]
 
 
-def unpack_scores(column: Column) -> list[Column]:
-    """A column with a list of scores in each cell, as Python prints one, becomes a column for each."""
-    if not (_LIST_KEY.match(column.key) and _LIST.match(column.cells[0].as_py() or "")):
-        return [column]
-    lists = pc.split_pattern_regex(pc.replace_substring_regex(column.cells, r"(?s)^.*\[\s*|\s*\].*$", ""), r"[,\s]+")
-    lengths = pc.fill_null(pc.list_value_length(lists), 0).to_numpy()
-    if (lengths != lengths[0]).any():
-        row = int(np.argmax(lengths != lengths[0])) + 1
+def with_keys(columns: list[Column], keys: Collection[str]) -> list[Column]:
+    return [column for column in columns if column.key in keys and not column.has_fractions]
+
+
+def only_one(candidates: list[Column], others: list[Column], keyword: str) -> Column | None:
+    """The one column for a role. Of several that say the same, as label and label_name do, the one like `others`."""
+    if len(candidates) < 2:
+        return next(iter(candidates), None)
+    if not all(_say_the_same(candidates[0], column) for column in candidates[1:]):
         raise InputError(
-            f"Data row {row} of {column.name!r} does not list {lengths[0]} scores as the first does. Mend it."
+            f"Several columns could be the {keyword} labels: {listing(candidates)}. "
+            f"Choose one with {option(keyword)}, by a name that no other column has."
         )
-    check_class_count(int(lengths[0]))
-    # A lone score gets no number, which would name it for class 0.
-    names = [f"{column.name}_{index}" for index in range(lengths[0])] if lengths[0] > 1 else [column.name]
-    return [Column(name, pc.list_element(lists, index)) for index, name in enumerate(names)]
+    names = [column for column in candidates if column.numbers is None and _is_echoed(column, others)]
+    numbers = [column for column in candidates if column.numbers is not None]
+    return [*names, *numbers, *candidates][0]
 
 
-def find_scores(columns: list[Column], labels: list[str], chosen: str | None) -> ScoreColumns | None:
-    """Among the columns that are left, the scores for `labels`. `chosen` is a column or a common prefix."""
-    if chosen is not None:
-        picked = [c for c in columns if c.name == chosen] or [c for c in columns if c.name.startswith(chosen)]
-        if not picked:
-            raise InputError(f"--scores names {chosen!r}, which starts no column. The columns are {listing(columns)}.")
-        return _only(_named_groups(picked, labels)) or ScoreColumns(_numeric(picked), None)
-    if named := _only(_named_groups(columns, labels)):
-        return named
-    columns = [column for column in columns if column.key not in ID_KEYS or column.has_fractions]
-    numbered = defaultdict(list)
+def holding_classes(columns: list[Column], known: Column) -> list[Column]:
+    """The columns whose values are the classes of the `known` one."""
+    known_labels = sample_labels(known)
+    found = []
     for column in columns:
-        if match := _NUMBERED.fullmatch(column.name or "0"):
-            numbered[match[1]].append(column)
-    groups = [group for group in numbered.values() if len(group) > 1 and any(c.has_fractions for c in group)]
-    if found := _only([ScoreColumns(_numeric(group), None) for group in groups]):
-        return found
-    fractions = [column for column in columns if column.has_fractions]
-    if len(fractions) > 1 and _sum_to_one(fractions):
-        return ScoreColumns(fractions, None)
-    singles = [column for column in fractions if _SCORE_KEY.match(column.key) and _is_single_score(column, labels)]
-    return _only([ScoreColumns([column], None) for column in singles]) if len(labels) <= 2 else None
-
-
-def class_in_name(column: Column, labels: Collection[str]) -> str | None:
-    """The class that a single score column is named for, as in p_cat."""
-    named = [label for label in labels if _prefix(column.name, label) is not None]
-    return named[0] if len(named) == 1 else None
-
-
-def _is_single_score(column: Column, labels: list[str]) -> bool:
-    return bool(_SCORE_KEY.fullmatch(column.key) or class_in_name(column, labels))
-
-
-def _prefix(name: str, label: str) -> str | None:
-    """What stands before `label` in a column's name. R and others turn signs into dots or underscores."""
-    if name.endswith(label):
-        return name[: len(name) - len(label)]
-    pattern = r"[\W_]+".join(map(re.escape, re.split(r"[\W_]+", label)))
-    match = re.fullmatch(rf"(.*?){pattern}[)\]]?", name, re.IGNORECASE)
-    return match[1] if match else None
-
-
-def _named_groups(columns: list[Column], labels: list[str]) -> list[ScoreColumns]:
-    """Each set of columns that has one prefix and a column for the labels."""
-    groups = []
-    prefixes = {_prefix(column.name, label) for column in columns for label in labels[:3]}
-    # A name without a column is a slip in the file, reported later. A number without one puts the whole match in doubt.
-    needed = len(labels) if all(label.isdigit() for label in labels) else max(min(2, len(labels)), len(labels) / 2)
-    for prefix in sorted(prefix for prefix in prefixes if prefix is not None):
-        members = [column for column in columns if column.name.startswith(prefix) and column.name != prefix]
-        closing = {"(": ")", "[": "]"}.get(prefix[-1:], "")
-        endings = [column.name[len(prefix) :].removesuffix(closing) for column in members]
-        exact, loose = set(labels), {key_of(label): label for label in set(labels) - set(endings)}
-        names = [end if end in exact else loose.get(key_of(end), end) for end in endings]
-        matched = [column for column, name in zip(members, names, strict=True) if name in exact]
-        if len(exact & set(names)) < needed or not any(column.numbers is not None for column in matched):
+        if column.has_fractions or _VERDICT_KEY.fullmatch(column.key):
             continue
-        if len(matched) > len(exact & set(names)):
-            raise InputError(f"Two score columns stand for the same class among {listing(matched)}. Remove one.")
-        complete = len(matched) > 1 and _sum_to_one(_numeric(matched))
-        # A column for a class that no item has counts, if its prefix or the row sums show that it belongs.
-        kept = [
-            (column, name)
-            for column, name in zip(members, names, strict=True)
-            if name in exact or ((column.numbers is not None) if prefix else (column.has_fractions and not complete))
-        ]
-        if complete and not _sum_to_one([column for column, _ in kept]):
-            kept = [(column, name) for column, name in kept if name in exact]
-        group = ScoreColumns([column for column, _ in kept], [name for _, name in kept])
-        if (
-            not prefix
-            and len(kept) > len(matched)
-            and not (_sum_to_one(group.columns) or "".join(n for _, n in kept).isdigit())
-        ):
-            extra = listing([column for column, name in kept if name not in exact])
-            raise InputError(
-                f"Cannot tell whether {extra} holds the scores of a class. List the classes with --classes."
-            )
-        if len(kept) > 1:
-            groups.append(group)
-    return groups
+        labels = sample_labels(column)
+        shared = max(share_among(labels, set(known_labels)), share_among(known_labels, set(labels)))
+        if shared < _MOSTLY or not (labels == known_labels).any():
+            continue
+        # Small numbers, or True and False, fill many a column that has nothing to do with the classes.
+        are_telling = column.numbers is None and not set(labels) <= {"true", "false", "yes", "no", ""}
+        if are_telling or beats_chance(labels, known_labels):
+            found.append(column)
+    return found
 
 
-def _only(groups: list[ScoreColumns]) -> ScoreColumns | None:
-    if len(groups) > 1:
-        examples = listing([group.columns[0] for group in groups])
-        raise InputError(f"Several sets of columns could be the scores: {examples}. Give one's prefix with --scores.")
-    return next(iter(groups), None)
+def labels_in(column: Column) -> pd.Categorical:
+    """A column's labels. A factor keeps its levels, in their order."""
+    coded = column.coded
+    what = f"Column {column.name!r}" if column.name else "The list of labels"
+    if not len(coded.dictionary):
+        raise InputError(f"{what} is empty. Fill it in, or name another column.")
+    try:
+        check_class_count(max(len(coded.dictionary), len(column.levels or ())))
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from None
+    if column.has_fractions and len(coded.dictionary) > max(10, len(coded) / 2):
+        raise InputError(f"{what} holds scores, not classes. Give the labels instead.")
+    labels = pd.Categorical.from_codes(pc.fill_null(coded.indices, -1).to_numpy(), coded.dictionary.to_pylist())
+    if column.levels and set(labels.categories) <= set(column.levels):
+        return labels.set_categories(list(dict.fromkeys(filter(None, column.levels))))
+    return labels
 
 
-def _numeric(columns: list[Column]) -> list[Column]:
-    for column in columns:
-        if column.numbers is None:
-            raise InputError(
-                f"The score column {column.name!r} has {column.first_text()!r}, which is no number. Mend it."
-            )
-    return columns
+def _say_the_same(first: Column, second: Column) -> bool:
+    """Whether they are equal, or one numbers the names of the other."""
+    if (first.numbers is None) == (second.numbers is None):
+        return bool(first.texts().equals(second.texts()))
+    first_codes, second_codes = (pc.fill_null(column.coded.indices, -1).to_numpy() for column in (first, second))
+    return np.array_equal(first_codes, second_codes)  # codes are given out in order of appearance
 
 
-def _sum_to_one(columns: list[Column]) -> bool:
-    rows = np.column_stack([column.numbers[:1000] for column in columns if column.numbers is not None])
-    rows = rows[~np.isnan(rows).any(axis=1)]
-    return len(rows) > 0 and are_probabilities(rows)
+def _is_echoed(column: Column, others: list[Column]) -> bool:
+    """Whether another column holds its labels, or is named for one."""
+    classes = set(sample_labels(column)) - {""}
+    if any(folded(other.name).endswith(tuple(classes)) and other.has_fractions for other in others):
+        return True
+    return any(other.numbers is None and share_among(sample_labels(other), classes) > 0.5 for other in others)

@@ -1,150 +1,74 @@
-"""Reads another program's predictions: a table or an .npy file, with the truth in it or beside it."""
+"""Loads predictions or true labels as they come: a text table, an .npy file, a DataFrame, an array or a list."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
-from cifar_report.labels.classes import check_class_count, class_list
-from cifar_report.labels.codes import encode
-from cifar_report.labels.spelling import sort_names, unify_spelling
-from cifar_report.predictions import columns as named
+from cifar_report.keywords import option
+from cifar_report.labels.classes import class_list, plain
 from cifar_report.predictions.scores import check_score_count
+from cifar_report.predictions.sheet import Sheet
+from cifar_report.progress import Notice
 from cifar_report.tables.decoding import read_text
-from cifar_report.tables.reading import GAPS, Column, check_rows, key_of, read_table
-from cifar_report.tables.roles import ID_KEYS, PREDICTED_KEYS, TRUTH_KEYS
+from cifar_report.tables.reading import Column, check_rows, read_table
 
-_NUMPY_SAVE = "Save the scores and the labels with numpy.save, one file each, and name the second with --truth."
+RowTest = Callable[[list[str]], bool]
+
+_ARRAY_FORMATS = (".pt", ".pth", ".pkl", ".pickle", ".npz")
 _WAYS_OUT = {
-    **dict.fromkeys((".pt", ".pth", ".pkl", ".pickle", ".npz"), _NUMPY_SAVE),
     **dict.fromkeys((".rds", ".rdata", ".rda"), "Save the data frame with write.csv."),
     **dict.fromkeys((".json", ".jsonl"), "Save a CSV with the columns actual and predicted."),
 }
+_OUR_HEADER = b'"id","actual","predicted"'
 
 
-@dataclass
-class Found:
-    """What a file holds, before it is checked and matched up."""
+def load_sheet(
+    source: Any,
+    name: str,
+    *,
+    is_header: RowTest,
+    is_data: RowTest,
+    classes: Collection[str] = (),
+    encoding: str | None = None,
+) -> Sheet:
+    """Load a source without yet asking what its columns mean.
 
-    truth: pd.Categorical
-    predicted: pd.Categorical | None = None
-    scores: NDArray[Any] | None = None  # (n, columns)
-    score_classes: list[str] | None = None  # from the columns' names; for one column, the class it is named for
-    id_columns: list[Column] = field(default_factory=list)  # the likeliest first
-    taken: list[str] = field(default_factory=list)  # which columns were used, in words
-
-
-def find_predictions(
-    path: Path, truth: str | Path | None, predicted: str | None, scores: str | None, classes: list[str] | None
-) -> Found:
-    if way_out := _WAYS_OUT.get(path.suffix.lower()):
-        raise InputError(f"{path} is not a text table or an .npy file. {way_out}")
-    if path.suffix.lower() != ".npy":
-        return _from_table(path, truth, predicted, scores, classes)
-    if truth is None:
-        raise InputError(f"{path} holds no true labels. Name their file with --truth labels.npy.")
-    array, found = _read_array(path), Found(read_labels(Path(truth)))
-    columns = array.reshape(len(array), -1)
-    whole = array.dtype.kind != "f" or (columns.shape[1] == 1 and not np.nan_to_num(array % 1).any())
-    if columns.shape[1] == 1 and whole:
-        found.predicted = _labels_of_array(array, path)
-    elif array.dtype.kind in "biuf":
-        check_score_count(*columns.shape)
-        found.scores = np.array(columns, np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64)
-    else:
-        raise InputError(f"{path} holds rows of {array.dtype}. Save labels, or a row of scores for each item.")
-    _check_lengths(found.truth, len(array), path)
-    return found
+    `name` stands for a source in memory in messages. The other arguments are those of `read_table`.
+    """
+    if isinstance(source, pd.DataFrame | Mapping):
+        return _from_frame(source, name)
+    if isinstance(source, pd.Series | pd.Categorical):
+        return _from_series(pd.Series(source), name)
+    if not isinstance(source, Path):
+        return _from_array(_as_array(source, name), name)
+    _refuse_other_formats(source)
+    if source.suffix.lower() == ".npy":
+        return _from_array(_map_array(source), source.name)
+    columns, notices = read_table(source, is_header, is_data, classes, encoding)
+    with source.open("rb") as file:
+        is_ours = file.read(len(_OUR_HEADER)) == _OUR_HEADER
+    return Sheet(source.name, columns, np.arange(len(columns[0].cells)), notices, is_ours=is_ours)
 
 
-def read_classes(given: Any) -> list[str]:
-    """A list, a file with a name on each line, or names with commas between them."""
+def read_classes(given: Any, encoding: str | None = None) -> tuple[list[str], list[Notice]]:
+    """The classes in a list, in a file with a name on each line, or in a text with commas between them."""
+    notices: list[Notice] = []
     if isinstance(given, str | Path):
-        text = str(given) if "," in str(given) and not is_file(given) else read_text(Path(given)).text
+        text = str(given)
+        if "," not in text or is_file(given):
+            text, notices = read_text(Path(given), encoding)
         lines = [line for line in text.splitlines() if line.strip()]
         given = [name.strip().strip('"') for name in (lines[0].split(",") if len(lines) == 1 else lines)]
-    classes = class_list(str(name) for name in given if str(name))
+    classes = class_list(str(plain(name)) for name in given if str(name))
     if len(classes) < 2:
-        raise InputError("--classes must name at least two classes, one a line.")
-    return classes
-
-
-def read_labels(path: Path) -> pd.Categorical:
-    if path.suffix.lower() == ".npy":
-        return _labels_of_array(_read_array(path), path)
-    columns = read_table(
-        path, lambda cells: any(key_of(c) in {*TRUTH_KEYS, "x"} for c in cells), lambda _: True
-    ).columns
-    columns = [column for column in columns if len(columns) == 1 or column.key not in ID_KEYS]
-    column = columns[0] if len(columns) == 1 else named.find_labels(columns, TRUTH_KEYS, None, "--truth")
-    if column is None:
-        raise InputError(f"Cannot tell the labels in {path}. Keep one column, or head it 'label'.")
-    return _labels_of_column(column)
-
-
-def _from_table(
-    path: Path, truth: str | Path | None, predicted: str | None, scores: str | None, classes: list[str] | None
-) -> Found:
-    keys = TRUTH_KEYS | PREDICTED_KEYS | {key_of(str(name)) for name in (truth, predicted) if name}
-    columns = read_table(
-        path, lambda cells: any(key_of(cell) in keys for cell in cells), _is_score_row, classes or ()
-    ).columns
-    columns = [part for column in columns for part in named.unpack_scores(column)]
-    if truth is not None and all(column.name != str(truth) for column in columns) and is_file(truth):
-        truth_column, found = None, Found(read_labels(Path(truth)))
-        _check_lengths(found.truth, len(columns[0].cells), path)
-    else:
-        others = [column for column in columns if column.name != predicted]
-        truth_column = named.find_labels(others, TRUTH_KEYS, None if truth is None else str(truth), "--truth")
-        if truth_column is None:
-            raise InputError(
-                f"Cannot tell the true labels among the columns {named.listing(columns)}. "
-                "Name them with --truth, or add a header row such as actual,predicted."
-            )
-        found = Found(_labels_of_column(truth_column), taken=[f"truth from {truth_column.name!r}"])
-    rest = [column for column in columns if column is not truth_column]
-    label_column = named.find_labels(rest, PREDICTED_KEYS, predicted, "--predicted")
-    if label_column is not None and label_column.has_fractions and len(found.truth.categories) <= 2:
-        scores, label_column = label_column.name, None
-    if label_column is not None:
-        found.predicted = _labels_of_column(label_column)
-        found.taken.append(f"predictions from {label_column.name!r}")
-        rest = [column for column in rest if column is not label_column]
-    labels = found.truth.categories.difference(GAPS)
-    in_truth = sort_names(unify_spelling([dict.fromkeys(labels, 1)]).values())
-    group = named.find_scores(_score_candidates(rest, classes), classes or in_truth, scores)
-    if classes and (group is None or group.classes is None):  # the columns may be named like the labels' numbers
-        group = named.find_scores(rest, in_truth, scores)
-    if group is not None:
-        check_score_count(len(found.truth), len(group.columns))
-        found.scores = np.column_stack([column.numbers for column in group.columns if column.numbers is not None])
-        single = len(group.columns) == 1 and named.class_in_name(group.columns[0], in_truth)
-        found.score_classes = [single] if single else group.classes
-        found.taken.append(f"scores from {named.listing(group.columns)}")
-        rest = [column for column in rest if all(column is not taken for taken in group.columns)]
-    elif label_column is None:
-        raise InputError(
-            f"Cannot tell the predictions among the columns {named.listing(columns)}. "
-            "Name the labels with --predicted, or the scores with --scores."
-        )
-    found.id_columns = sorted((c for c in rest if c.key in ID_KEYS), key=lambda c: ID_KEYS.index(c.key))
-    return found
-
-
-def _score_candidates(columns: list[Column], classes: list[str] | None) -> list[Column]:
-    """Where every listed class has a column of its very name, no other column is a score."""
-    exact = [column for column in columns if column.name in (classes or ())]
-    return exact if classes and len(exact) == len(classes) else columns
-
-
-def _is_score_row(cells: list[str]) -> bool:
-    return Column("", pa.array(cells, pa.large_string())).has_fractions
+        raise InputError(f"{option('classes')} must name at least two classes, one a line.")
+    return classes, notices
 
 
 def is_file(name: Any) -> bool:
@@ -154,41 +78,105 @@ def is_file(name: Any) -> bool:
         return False
 
 
-def _check_lengths(truth: pd.Categorical, count: int, path: Path) -> None:
-    if len(truth) != count:
-        raise InputError(f"{path} has {count:,} rows, but --truth has {len(truth):,} labels. They must pair up.")
+def _refuse_other_formats(path: Path) -> None:
+    way_out = _WAYS_OUT.get(path.suffix.lower())
+    if path.suffix.lower() in _ARRAY_FORMATS:
+        way_out = f"Save the scores and the labels with numpy.save, and name the second file with {option('truth')}."
+    if way_out:
+        raise InputError(f"{path} is not a text table or an .npy file. {way_out}")
 
 
-def _labels_of_column(column: Column) -> pd.Categorical:
-    coded = pc.dictionary_encode(column.texts())
-    if not len(coded.dictionary):
-        raise InputError(f"Column {column.name!r} is empty. Fill it in, or name another column.")
+def _from_frame(table: Any, name: str) -> Sheet:
     try:
-        check_class_count(len(coded.dictionary))
-    except InputError as error:
-        raise InputError(f"Column {column.name!r}: {error}") from None
-    if column.has_fractions and len(coded.dictionary) > max(10, len(coded) / 2):
-        raise InputError(f"Column {column.name!r} holds scores, not classes. Name the labels' column instead.")
-    return pd.Categorical.from_codes(pc.fill_null(coded.indices, -1).to_numpy(), coded.dictionary.to_pylist())
+        frame = pd.DataFrame(table)
+    except ValueError as error:
+        raise InputError(f"Cannot make a table of {name} ({error}). Give columns of one length.") from error
+    if frame.empty:
+        raise InputError(f"There are no rows in {name}. Give one for each item.")
+    if frame.shape[1] == 1 and frame.columns[0] == 0:
+        return _from_series(frame[0], name)
+    check_rows(len(frame), name)
+    columns = [_column(str(heading), values) for heading, values in frame.items()]
+    is_ours = list(frame.columns[:3]) == ["id", "actual", "predicted"] and columns[1].levels is not None
+    return Sheet(name, [*_index_columns(frame.index), *columns], np.arange(len(frame)), is_ours=is_ours)
 
 
-def _labels_of_array(array: NDArray[Any], path: Path) -> pd.Categorical:
-    coded = encode(np.asarray(array), path.name)
-    names = [str(value) for value in coded.values]
-    return pd.Categorical.from_codes(coded.codes.astype(np.int32), names).remove_unused_categories()
+def _from_series(values: pd.Series, name: str) -> Sheet:
+    if values.empty:
+        raise InputError(f"There are no rows in {name}. Give one for each item.")
+    if values.dtype == object and np.ndim(values.iloc[0]):
+        sheet = _from_array(_as_array(values.tolist(), name), name)
+    else:
+        check_rows(len(values), name)
+        sheet = Sheet(name, [_column("", values)], np.arange(len(values)), is_series=True)
+    sheet.columns += _index_columns(values.index)
+    return sheet
 
 
-def _read_array(path: Path) -> NDArray[Any]:
+def _index_columns(index: pd.Index) -> list[Column]:
+    if index.nlevels > 1:
+        return [_column(str(name or "index"), values) for name, values in index.to_frame().items()]
+    if index.name is None and index.equals(pd.RangeIndex(len(index))):
+        return []
+    return [_column(str(index.name or "index"), index.to_series())]
+
+
+def _column(name: str, values: pd.Series) -> Column:
+    if pd.api.types.is_any_real_numeric_dtype(values.dtype):
+        numbers = values.astype(np.float32) if values.dtype == np.float16 else values
+        return Column(name, pa.array(numbers.to_numpy(), from_pandas=True))
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, distinct = values.cat.codes.to_numpy(), values.cat.categories
+    else:
+        try:
+            codes, distinct = pd.factorize(values)
+        except TypeError:  # a list in each cell
+            codes, distinct = pd.factorize(values.map(_as_text, na_action="ignore"))
+    texts = [_as_text(value) for value in distinct.tolist()]
+    cells = pa.array(texts, pa.large_string()).take(pa.array(codes, mask=codes < 0))
+    return Column(name, cells, texts if isinstance(values.dtype, pd.CategoricalDtype) else None)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, list | tuple):
+        return str([plain(part) if isinstance(part, np.generic) else part for part in value])
+    text = str(plain(value.tolist() if hasattr(value, "tolist") else value))
+    return text.encode(errors="replace").decode()  # a file's name may hold bytes that are no UTF-8
+
+
+def _as_array(values: Any, name: str) -> NDArray[Any]:
+    if isinstance(values, list | tuple) and values and np.ndim(values[0]) == 0:
+        return np.fromiter(values, object, len(values))  # or NumPy would make text of a NaN among names
+    try:
+        return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+    except (ValueError, TypeError, RuntimeError) as error:  # the last two are PyTorch's
+        raise InputError(f"Cannot make an array of {name} ({error}). Give a label or a row for each item.") from error
+
+
+def _from_array(array: NDArray[Any], name: str) -> Sheet:
+    if array.ndim not in (1, 2) or not array.size or array.dtype.kind not in "biufUSO":
+        raise InputError(f"{name} holds {array.dtype} of shape {array.shape}. Give a label or a row for each item.")
+    check_rows(len(array), name)
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    if array.size == len(array):
+        return _from_series(pd.Series(array.reshape(-1)).infer_objects(), name)
+    check_score_count(*array.shape)
+    try:
+        matrix = np.array(array, np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{name} holds rows of {array.dtype}. Give labels, or a row of scores for each.") from error
+    return Sheet(name, [], np.arange(len(matrix)), matrix=matrix)
+
+
+def _map_array(path: Path) -> NDArray[Any]:
     """Mapped, so that its size is known before it is read."""
     try:
-        array = np.lib.format.open_memmap(path, "r")
+        return np.lib.format.open_memmap(path, "r")
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
     except Exception as error:  # NumPy parses the header with Python's tokenizer, which has errors of its own
         raise InputError(
             f"{path} is no .npy file of plain numbers or text ({error}). Save it with numpy.save."
         ) from error
-    if array.ndim not in (1, 2) or not array.size or array.dtype.kind not in "biufUS":
-        raise InputError(f"{path} holds {array.dtype} of shape {array.shape}. Give a label or a row for each item.")
-    check_rows(len(array), path)
-    return array

@@ -43,4 +43,9 @@ def first_for_each_item(resamples: list[Predictions]) -> Predictions:
     Averaging an item's repeats would score an ensemble, which is better than any one of its models.
     """
     stacked = Predictions.stacked(resamples)
-    return stacked.take(~pd.Index(stacked.ids).duplicated())
+    return stacked.take(is_first(stacked.ids))
+
+
+def is_first(ids: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which rows have an id that no earlier row has."""
+    return ~pd.Index(ids).duplicated()

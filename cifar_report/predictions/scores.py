@@ -1,4 +1,4 @@
-"""Turns a file's scores into probabilities, and says which class each column is."""
+"""Turns a file's scores into probabilities."""
 
 from typing import Any
 
@@ -8,9 +8,11 @@ from scipy import special
 
 from cifar_report.errors import InputError
 from cifar_report.labels.codes import SUM_TOLERANCE, are_probabilities
-from cifar_report.text import quote
 
 MAX_SCORES = 200_000_000
+
+_WIDEST_TOLERANCE = 0.5  # however many classes were rounded down to 0
+_DIVIDED = "The scores did not sum to 1, so each row was divided by its sum."
 
 
 def check_score_count(rows: int, columns: int) -> None:
@@ -33,62 +35,54 @@ def fill_single_gaps(scores: NDArray[Any]) -> NDArray[Any]:
     return np.where(gaps & (count == 1)[:, None], rest, scores)
 
 
+def sum_to(scores: NDArray[Any], total: int) -> NDArray[np.bool_]:
+    """Which rows add up to 1, or to 100, as nearly as their rounding allows."""
+    error = np.abs(np.einsum("ij->i", scores) / total - 1)
+    tolerance = SUM_TOLERANCE
+    if (error > tolerance).any():
+        tolerance = np.clip(scores.shape[1] * _rounding_step(scores[:1000] / total) / 2, tolerance, _WIDEST_TOLERANCE)
+    fits = error <= tolerance + 1e-9
+    return fits if scores.min() >= 0 else fits & (scores.min(axis=1) >= 0)
+
+
+def _rounding_step(shares: NDArray[Any]) -> float:
+    steps = (10.0**-decimals for decimals in (1, 2, 3, 4) if np.allclose(shares, shares.round(decimals), 0, 1e-7))
+    return next(steps, 0)
+
+
+def single_probability(score: NDArray[Any], *, is_percent: bool) -> tuple[NDArray[Any], str | None]:
+    """One class's probability from its score, and what was done to get it."""
+    low, high = score.min(), score.max()
+    if low < 0:
+        return special.expit(score), "The score was read as a logit."
+    if high <= 1:
+        return score, None
+    if is_percent and high <= 100:
+        return score / 100, "The score was read as a percentage."
+    raise InputError(f"The score runs from {low:.3g} to {high:.3g}. Give probabilities from 0 to 1, or logits.")
+
+
 def to_probabilities(scores: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
-    """(n, classes) probabilities, and what was done to get them. One column becomes (1 - p, p)."""
+    """Probabilities from scores of shape (n, classes), and what was done to get them."""
     low, high = scores.min(), scores.max()
-    if scores.shape[1] == 1:
-        if low >= 0 and high <= 1:
-            return np.hstack([1 - scores, scores]), None
-        if low >= 0:
-            raise InputError(f"The score runs from {low:.3g} to {high:.3g}. Give probabilities from 0 to 1, or logits.")
-        return special.expit(np.hstack([-scores, scores])), "The score was read as a logit."
-    if not np.isfinite(scores.max(axis=1)).all():
+    if high == np.inf or (low == -np.inf and not np.isfinite(scores.max(axis=1)).all()):
         raise InputError("Some scores are infinite. Check the model's output.")
-    totals = scores.sum(axis=1, keepdims=True)
-    fits = (np.abs(totals[:, 0] - 1) <= SUM_TOLERANCE) & (scores.min(axis=1) >= 0)
-    if fits.all():
-        return scores, None
-    if low >= 0 and (np.abs(totals / 100 - 1) <= SUM_TOLERANCE).all():
-        return scores / 100, "The scores were read as percentages."
-    rounded = low >= 0 and high <= 1 and totals.min() > 0.5 and scores.shape[1] > 10
-    if (fits.mean() > 0.8 and not rounded) or (low >= 0 and totals.min() == 0):
-        row = int(np.argmin(fits))
-        raise InputError(
-            f"The scores seem to be probabilities, but those of item {row + 1} sum to {totals[row, 0]:.4g}. Mend them."
-        )
-    if low >= 0 and (high <= 1 or np.ptp(totals) == 0):
-        return scores / totals, "The scores did not sum to 1, so each row was divided by its sum."
-    return special.softmax(scores, axis=1), "The scores were read as logits, and put through a softmax."
-
-
-def classes_by_position(labels: set[str], width: int, listed: list[str] | None) -> list[str]:
-    """The classes of columns whose names do not tell."""
-    if listed is not None:
-        if len(listed) != width:
+    totals = np.einsum("ij->i", scores)[:, None]
+    for total, note in ((1, None), (100, "The scores were read as percentages.")):
+        fits = sum_to(scores, total)
+        if fits.all() and np.abs(totals / total - 1).max() <= SUM_TOLERANCE:
+            return scores if total == 1 else scores / total, note
+        if fits.all():
+            return scores / totals, "The scores were read as rounded probabilities, and each row divided by its sum."
+        may_be_cut_off = low >= 0 and high <= total and totals.min() > total / 2 and scores.shape[1] > 10
+        if fits.mean() > 0.8 and may_be_cut_off:
+            return scores / totals, _DIVIDED
+        if fits.mean() > 0.8 or (low >= 0 and totals.min() == 0):
+            row = int(np.argmin(fits) if fits.mean() > 0.8 else np.argmin(totals))
             raise InputError(
-                f"There are {width} score columns, but {len(listed)} classes are named. Name one for each."
+                f"The scores seem to be probabilities, but those of item {row + 1} sum to {totals[row, 0]:.4g}. "
+                "Mend them."
             )
-        return listed
-    numbers = [str(number) for number in range(width)]
-    if labels != set(numbers):
-        raise InputError(
-            f"Cannot tell which class each of the {width} score columns is, as the labels are "
-            f"{quote(sorted(labels, key=lambda label: (len(label), label)))} and not just 0 to {width - 1}. "
-            "List the classes in the columns' order, one a line, with --classes FILE."
-        )
-    return numbers
-
-
-def names_for_numbers(labels: set[str], classes: list[str]) -> tuple[dict[str, str], str | None]:
-    """Labels that are not among the listed classes may be positions in the list."""
-    if labels <= set(classes):
-        return {}, None
-    for first in (0, 1):
-        names = {str(position): name for position, name in enumerate(classes, first)}
-        if labels <= set(names):
-            return names, f"Labels were read as positions among the classes, counted from {first}."
-    unknown = sorted(labels - set(classes))
-    raise InputError(
-        f"The labels include {quote(unknown)}, not among the classes {quote(classes)}. "
-        "Use those names, or list all of yours with --classes and without --data."
-    )
+    if low >= 0 and (high <= 1 or np.ptp(totals) == 0):
+        return scores / totals, _DIVIDED
+    return special.softmax(scores, axis=1), "The scores were read as logits, and put through a softmax."

@@ -31,10 +31,11 @@ _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2**20
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     name: str
-    cells: pa.Array  # text; null for an unquoted NA
+    cells: pa.Array  # text, null for an unquoted NA; or numbers, from a table in memory
+    levels: list[str] | None = None  # a factor's, in their order
 
     @cached_property
     def key(self) -> str:
@@ -47,7 +48,23 @@ class Column:
 
     @cached_property
     def has_fractions(self) -> bool:
-        return self.numbers is not None and bool((np.floor(self.numbers) < self.numbers).any())
+        if self.numbers is None:
+            return False
+        return any((np.floor(numbers) < numbers).any() for numbers in (self.numbers[:50], self.numbers))
+
+    @cached_property
+    def coded(self) -> pa.DictionaryArray:
+        """The texts, numbered in the order in which they first appear."""
+        raw = pc.dictionary_encode(self.cells)
+        cleaned = pc.dictionary_encode(Column(self.name, raw.dictionary).texts())
+        return cleaned.take(raw.indices)
+
+    @cached_property
+    def is_unique(self) -> bool:
+        return len(pc.unique(self.texts())) == len(self.cells)
+
+    def take(self, rows: Any) -> "Column":
+        return Column(self.name, self.cells.take(rows), self.levels)
 
     def first_text(self) -> str:
         """A cell that is not a number."""
@@ -58,8 +75,14 @@ class Column:
         return cells[0].as_py()
 
     def texts(self) -> pa.Array:
-        trimmed = pc.utf8_trim_whitespace(self.cells)
-        return unguard(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
+        """The cells without spaces around them. An empty one is null."""
+        return self._texts
+
+    @cached_property
+    def _texts(self) -> pa.Array:
+        trimmed = pc.utf8_trim_whitespace(pc.cast(self.cells, pa.large_string()))
+        is_empty = pc.equal(trimmed, "")
+        return unguard(pc.if_else(is_empty, None, trimmed) if is_empty.true_count else trimmed)
 
 
 def key_of(name: str) -> str:
@@ -104,7 +127,7 @@ def read_table(
         separator, rows, width = _sniff(text[:_SAMPLE_CHARACTERS])
     if not rows:
         raise InputError(f"{path} has no rows. Check that it was saved.")
-    full = [row for row in rows if len(row.cells) >= width - 1 and sum(map(bool, row.cells)) >= min(2, width)] or rows
+    full = [row for row in rows if _is_full(row.cells, width)] or rows
     header = next((row for row in full[:20] if is_header(row.cells)), None)
     first = header or next((row for row in full if len(row.cells) == width), full[0])
     if header is None and not is_data(first.cells):
@@ -142,6 +165,12 @@ class _Row:
     cells: list[str]
     start: int
     end: int
+
+
+def _is_full(cells: list[str], width: int) -> bool:
+    """A row with one cell filled is a title, unless it heads a single column behind an index."""
+    behind_index = len(cells) == width == 2 and not cells[0]
+    return behind_index or (len(cells) >= width - 1 and sum(map(bool, cells)) >= min(2, width))
 
 
 def _sniff(sample: str) -> tuple[str, list[_Row], int]:
@@ -225,7 +254,7 @@ def _without(columns: list[pa.Array], unwanted: pa.Array) -> list[pa.Array]:
 
 def _to_numbers(cells: pa.Array) -> NDArray[np.float64] | None:
     try:
-        return pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
+        return pc.cast(cells, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         pass
     cells = pc.utf8_trim_whitespace(cells)

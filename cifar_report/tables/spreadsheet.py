@@ -13,5 +13,7 @@ def guard(texts: pa.Array) -> pa.Array:
 
 
 def unguard(texts: pa.Array) -> pa.Array:
+    if not pc.starts_with(texts, "'").true_count:
+        return texts
     guarded = pc.match_substring_regex(texts, "(?s)^'" + _AT_RISK)
     return pc.if_else(guarded, pc.utf8_slice_codeunits(texts, 1), texts)

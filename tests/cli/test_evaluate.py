@@ -18,7 +18,8 @@ pytestmark = pytest.mark.usefixtures("no_report")
 @r_results.cases("r_exports/expected")
 def test_what_r_exports_prints_what_caret_prints(case, cli):
     outcome = cli("evaluate", r_results.FOLDER / "r_exports" / case["name"], "--out", "run")
-    assert (outcome.status, outcome.out) == (0, case["printed"])
+    assert outcome.status == 0 and outcome.out.startswith(case["printed"])
+    assert outcome.out == case["printed"] or cifar_report.load_run("run").resamples  # their spread follows
     assert f"truth from {case['truth_column']!r}" in outcome.err
     assert ("Dropped 12 of 300" in outcome.err) == (case["rows_used"] == 288)
     assert cifar_report.load_run("run").test.probabilities.shape == (case["rows_used"], 4)
@@ -67,6 +68,7 @@ def test_data_attaches_images_only_if_the_labels_line_up(cli):
     np.save("truth.npy", test.labels)
     run = cifar_report.evaluate("scores.npy", truth="truth.npy", data="digits")
     assert list(run.test.ids) == list(test.ids) and np.array_equal(run.images.test, originals.repeat(3, axis=3))
+    np.save("scores.npy", np.eye(10)[test.labels[::-1]] * 5 - 1)
     np.save("truth.npy", test.labels[::-1])
     cli("evaluate", "scores.npy", "--truth", "truth.npy", "--data", "digits").refused("labels differ")
 
@@ -97,3 +99,20 @@ def test_it_works_without_tensorflow():
     predictions_table().to_csv("table.csv")
     script = "import sys; sys.modules.update(tensorflow=None, keras=None); from cifar_report.cli import main; main()"
     assert in_process_of_its_own(script, "evaluate", "table.csv", command=[sys.executable, "-c"]).status == 0
+
+
+def test_carets_resampled_predictions_can_be_compared(cli):
+    caret = Path(__file__).parents[1] / "predictions" / "caret"
+    for name in ("knn_all_tuning_values", "knn_final", "glm_final"):
+        outcome = cli("evaluate", caret / f"{name}.csv", "--out", name, "--json")
+        assert json.loads(outcome.out)["n"] == 300
+    assert cli("compare", "knn_all_tuning_values", "glm_final").status == 0
+
+
+def test_our_predictions_read_back_with_folds_groups_a_threshold_and_the_users_columns():
+    table = predictions_table(classes=["no", "yes"], skill=1).rename(columns={"actual": "diagnosis"})
+    table = table.assign(fold=table.index % 5, patient=table.index // 2, label="x", target="y", count=2, p_value=0.5)
+    first = cifar_report.evaluate(table, truth="diagnosis", scores="p_", threshold=0.2)
+    again = cifar_report.evaluate(first.path / "predictions.csv")
+    pd.testing.assert_frame_equal(again.predictions, first.predictions, check_like=True)
+    assert {"fold", "group", "user_label", "user_p_value"} <= set(first.predictions)

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from cifar_report import InputError
-from cifar_report.predictions.files import find_predictions
-from cifar_report.predictions.matching import match
+from cifar_report.predictions.reader import read_predictions
 from cifar_report.tables import reading
 from tests.made_up import predictions_table
+from tests.predictions.reading import read
 
 TABLE = predictions_table(40)
 CLASSES, SCORES = ["bird", "cat", "dog"], TABLE.iloc[:, 3:].to_numpy()
@@ -17,25 +17,12 @@ CODES = pd.Categorical(TABLE["actual"]).codes
 CSV = TABLE.to_csv(index=False)
 
 
-def read(content, truth=None, predicted=None, scores=None, classes=None, positive=None):
-    path = Path("scores.npy" if isinstance(content, np.ndarray) else "table.csv")
-    if isinstance(content, np.ndarray):
-        np.save(path, content)
-    else:
-        content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    if isinstance(truth, np.ndarray):
-        np.save(truth_file := "truth.npy", truth)
-        truth = truth_file
-    return match(find_predictions(path, truth, predicted, scores, classes), classes, positive)
-
-
-def assert_clean(matched, classes=CLASSES):
-    order = [matched.classes.index(name) for name in classes]
-    assert len(matched.classes) == 3
-    assert np.array_equal(matched.actual, np.take(order, CODES))
-    assert np.array_equal(matched.predicted, np.take(order, SCORES.argmax(axis=1)))
-    np.testing.assert_allclose(matched.probabilities[:, order], SCORES, atol=1e-6)
+def assert_clean(table, classes=CLASSES):
+    order = [table.classes.index(name) for name in classes]
+    assert len(table.classes) == 3
+    assert np.array_equal(table.answers.actual, np.take(order, CODES))
+    assert np.array_equal(table.answers.predicted, np.take(order, SCORES.argmax(axis=1)))
+    np.testing.assert_allclose(table.answers.probabilities[:, order], SCORES, atol=1e-6)
 
 
 def with_scores(names, values=SCORES, truth=TABLE["actual"]):
@@ -59,6 +46,13 @@ def with_scores(names, values=SCORES, truth=TABLE["actual"]):
         with_scores(CLASSES, np.log(SCORES) + 3),
         with_scores([f"P({name})" for name in CLASSES], SCORES * 100),
         TABLE.assign(loss=0.37, fold=2),
+        TABLE.assign(label=TABLE["actual"]),
+        TABLE.assign(label=CODES, pred_idx=SCORES.argmax(axis=1)),
+        TABLE.rename(columns={"actual": "Species"}),
+        TABLE.join(np.log(TABLE.iloc[:, 3:]).add_prefix("logit_")),
+        with_scores([f"{name}_prob" for name in CLASSES]),
+        TABLE.set_axis(["id", "actual", "predicted", "prob_0", "prob_1", "prob_2"], axis=1),
+        pd.get_dummies(TABLE, columns=["actual"], prefix="true"),
     ],
     ids=lambda _: "",
 )
@@ -88,22 +82,20 @@ def test_tensors_and_lists_as_python_prints_them(printed):
 @pytest.mark.parametrize("form", ["{}.0", "tensor({})"])
 def test_whole_numbers_in_any_form_are_positions_among_the_classes(form):
     labels = [form.format(code) for code in CODES]
-    matched = read(pd.DataFrame({"label": labels, "pred": labels}), classes=CLASSES)
-    assert matched.classes == CLASSES and np.array_equal(matched.actual, CODES)
+    table = read(pd.DataFrame({"label": labels, "pred": labels}), classes=CLASSES)
+    assert table.classes == CLASSES and np.array_equal(table.answers.actual, CODES)
 
 
-def test_a_list_of_one_score_does_not_say_whose_it_is():
+def test_a_list_of_one_score_is_not_that_of_class_0():
     table = pd.DataFrame({"label": [0, 1], "prob": ["[0.2]", "[0.9]"]})
-    with pytest.raises(InputError, match="--positive"):
-        read(table)
-    assert read(table, positive="1").predicted.tolist() == [0, 1]
+    assert read(table).answers.predicted.tolist() == [0, 1]
 
 
 @pytest.mark.parametrize(("name", "way_out"), [("logits.pt", "numpy.save"), ("fit.RData", "write.csv")])
 def test_another_programs_own_format_names_the_way_out(name, way_out):
     Path(name).write_bytes(b"PK\x03\x04")
     with pytest.raises(InputError, match=way_out):
-        find_predictions(Path(name), None, None, None, None)
+        read_predictions(Path(name))
 
 
 @pytest.mark.parametrize("truth", [CODES + 1, TABLE["actual"].to_numpy(str)], ids=["from-one", "names"])
@@ -112,13 +104,13 @@ def test_a_doubtful_mapping_asks_for_classes(truth, in_table):
     source = (
         {"content": with_scores(["p0", "p1", "p2"], truth=truth)} if in_table else {"content": SCORES, "truth": truth}
     )
-    with pytest.raises(InputError, match="--classes"):
+    with pytest.raises(InputError, match="classes="):
         read(**source)
     assert_clean(read(**source, classes=CLASSES))
 
 
 def test_a_class_absent_from_the_truth():
-    with pytest.raises(InputError, match="--classes"):
+    with pytest.raises(InputError, match="classes="):
         read(SCORES[CODES > 0], truth=CODES[CODES > 0])
     assert read(with_scores(CLASSES)[CODES > 0]).classes == CLASSES
 
@@ -126,25 +118,25 @@ def test_a_class_absent_from_the_truth():
 @pytest.mark.parametrize("scores", [[0.9, 0.2, 0.4], [2.2, -1.4, -0.4]])
 def test_one_score_for_two_classes(scores):
     table = pd.DataFrame({"truth": ["ill", "well", "ill"], "score": scores})
-    with pytest.raises(InputError, match="--positive"):
+    with pytest.raises(InputError, match="positive="):
         read(table)
-    assert read(table, positive="ill").predicted.tolist() == [0, 1, 1]
-    assert read(table, positive="well").predicted.tolist() == [1, 0, 0]
+    assert read(table, positive="ill").answers.predicted.tolist() == [0, 1, 1]
+    assert read(table, positive="well").answers.predicted.tolist() == [1, 0, 0]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (TABLE.assign(label=TABLE["actual"]), "'actual', 'label'.*--truth"),
-        (TABLE.assign(pred=TABLE["actual"]), "--predicted"),
-        (TABLE.rename(columns={"actual": "animal"}), "'animal'.*--truth"),
-        (TABLE.join(TABLE.iloc[:, 3:].add_prefix("logit_")), "--scores"),
+        (TABLE.assign(label=TABLE["predicted"]), "'actual', 'label'.*truth="),
+        (TABLE.assign(pred=TABLE["actual"]), "predicted="),
+        (TABLE.set_axis(["id", "animal", "beast", *CLASSES], axis=1), "'animal'.*truth="),
+        (TABLE.join(TABLE.iloc[:, 3:].add_prefix("logit_")), "scores="),
         (TABLE.assign(p_cat=["lots", *SCORES[1:, 1]]), "'lots'"),
         (TABLE.assign(p_cat=[7, *SCORES[1:, 1]]), "item 1 sum"),
         (TABLE.drop(columns="p_dog"), "no score column for 'dog'"),
         ("actual,predicted\nAAB,AAB\nAab,Aab\n", "almost alike"),
         ("actual,predicted\ncat,0\ndog,1\n", "share no class"),
-        ("actual,predicted\n1,1\n2,2\nTotal,3\n", "'Total'"),
+        ("actual,predicted\nunit,3\n1,1\n2,2\n", "'unit'"),
         (CSV + "1,2\n", "row 41"),
         (pd.DataFrame({"actual": range(6000), "predicted": 1}), "limit is 5,000"),
         ("", "empty"),
