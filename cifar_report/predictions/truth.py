@@ -116,6 +116,7 @@ def _find_apart(sheet: Sheet, predictions: Sheet) -> None:
     # A solution's columns are named as the submission's are.
     headings = tuple(column.name for column in predictions.columns)
     alike = [c for c in columns if c.name and any(heading.endswith(c.name) for heading in headings)]
+    alike = [column for column in alike if not column.is_unique] or alike
     if len(alike) == 1 and not alike[0].has_fractions:
         return _take(sheet, alike[0])
     if len(binary := list(filter(_is_binary, alike or columns))) > 1:
