@@ -36,7 +36,9 @@ class Settled:
 def settle(sheet: Sheet, found: Found, matched: Matched, positive: str | None, folds: Array | None) -> Settled:
     """Each row's prediction and probabilities. `folds` numbers the resamples, each of which may have its own cut."""
     scores = None if matched.scores is None else fill_single_gaps(matched.scores)
-    unscored = np.zeros(len(sheet), bool) if scores is None else np.isnan(scores).any(axis=1)
+    unscored = np.zeros(len(sheet), bool)
+    if scores is not None and np.isnan(scores).any():
+        unscored = np.isnan(scores).any(axis=1)
     is_answered = ~unscored if matched.predicted is None else matched.predicted >= 0
     rows = np.flatnonzero(is_answered & (matched.actual >= 0))
     if not len(rows):
@@ -98,7 +100,8 @@ def _are_distances(scored: ScoredRows) -> bool:
 def _agreeing(scored: ScoredRows, predicted: Array, guessed: str | None) -> Array:
     scores = scored.scores
     own_score = np.take_along_axis(scores, predicted[:, None], axis=1)[:, 0]
-    follows = own_score >= scores.max(axis=1)
+    top_score = np.take_along_axis(scores, scores.argmax(axis=1)[:, None], axis=1)[:, 0]  # quicker than max
+    follows = own_score >= top_score
     if follows.all():
         return _converted(scored)
     if not scored.sheet.is_ours and np.mean(own_score <= scores.min(axis=1)) > 0.98 and follows.mean() < 0.5:

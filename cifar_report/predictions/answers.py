@@ -101,7 +101,9 @@ def _by_content(sheet: Sheet, known_labels: set[str]) -> list[Column]:
     found = named.holding_classes(columns, sheet.truth)
     if sheet.truth_is_apart:
         usual = named.with_keys(columns, named.EITHER_KEYS)
-        found += [c for c in usual if c not in found and share_among(sample_labels(c), known_labels) > 0.5]
+        if sum(column.has_fractions for column in columns) > 1:  # the scores can do without it
+            usual = [column for column in usual if share_among(sample_labels(column), known_labels) > 0.5]
+        found = found or usual
     return found
 
 

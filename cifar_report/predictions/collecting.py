@@ -78,7 +78,7 @@ def collect(
     else:
         if has_ids and not (sheet.ids and sheet.ids.is_unique):
             require_unique(ids.take(labelled).to_numpy(False), sheet.name)
-        layout = _Layout(ids.take(labelled), labelled, answer_of_row[labelled])
+        layout = _Layout(_at(ids, labelled), labelled, answer_of_row[labelled])
 
     actual = matched.actual[layout.item_rows]
     labels = pd.Categorical.from_codes(actual, pd.Index(matched.classes))
@@ -165,7 +165,11 @@ def _user_columns(sheet: Sheet, rows: Rows) -> dict[str, pa.Array]:
     in_families = {c for group in numbered_groups(named) if len(group) > _MOST_IN_A_FAMILY for c in group}
     numeric = [column for column in named if column not in in_families and column.numbers is not None]
     left_out = in_families | set(numeric[_MOST_NUMERIC_COLUMNS:])
-    return {column.name: column.texts().take(rows) for column in named if column not in left_out}
+    return {column.name: _at(column.texts(), rows) for column in named if column not in left_out}
+
+
+def _at(texts: pa.Array, rows: Rows) -> pa.Array:
+    return texts if np.array_equal(rows, np.arange(len(texts))) else texts.take(rows)
 
 
 def _report_dropped(sheet: Sheet, unlabelled: int, unanswered: NDArray[np.object_]) -> None:

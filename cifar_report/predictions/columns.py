@@ -37,7 +37,8 @@ def chosen_column(columns: list[Column], name: str, keyword: str) -> Column:
     found = [column for column in columns if column.name == name]
     found = found or [column for column in columns if column.key == key_of(name)]
     if not found:
-        raise InputError(f"{option(keyword)} names {name!r}, which is no column. The columns are {listing(columns)}.")
+        kind = "column or file" if keyword == "truth" else "column"
+        raise InputError(f"{option(keyword)} names {name!r}, which is no {kind}. The columns are {listing(columns)}.")
     if len(found) > 1:
         raise InputError(f"Several columns are named {name!r}. Rename all but one.")
     return found[0]
@@ -52,10 +53,9 @@ def only_one(candidates: list[Column], others: list[Column], keyword: str) -> Co
     if len(candidates) < 2:
         return next(iter(candidates), None)
     if not all(_say_the_same(candidates[0], column) for column in candidates[1:]):
-        raise InputError(
-            f"Several columns could be the {keyword} labels: {listing(candidates)}. "
-            f"Choose one with {option(keyword)}, by a name that no other column has."
-        )
+        have_one_name = len({column.name for column in candidates}) == 1
+        way_out = "Rename all but one." if have_one_name else f"Choose one with {option(keyword)}."
+        raise InputError(f"Several columns could be the {keyword} labels: {listing(candidates)}. {way_out}")
     names = [column for column in candidates if column.numbers is None and _is_echoed(column, others)]
     numbers = [column for column in candidates if column.numbers is not None]
     return [*names, *numbers, *candidates][0]

@@ -51,6 +51,8 @@ def load_sheet(
     if source.suffix.lower() == ".npy":
         return _from_array(_map_array(source), source.name)
     columns, notices = read_table(source, is_header, is_data, classes, encoding)
+    if not is_header([column.name for column in columns]) and any(map(_holds_its_name, columns)):
+        columns, notices = read_table(source, is_header, lambda _: True, classes, encoding)
     with source.open("rb") as file:
         is_ours = file.read(len(_OUR_HEADER)) == _OUR_HEADER
     return Sheet(source.name, columns, np.arange(len(columns[0].cells)), notices, is_ours=is_ours)
@@ -76,6 +78,11 @@ def is_file(name: Any) -> bool:
         return Path(name).is_file()
     except OSError:  # too long to be a path
         return False
+
+
+def _holds_its_name(column: Column) -> bool:
+    """Then its name is a label, in a first row that is no header."""
+    return bool(column.name) and not column.name.isdigit() and column.name in column.cells[:200].to_pylist()
 
 
 def _refuse_other_formats(path: Path) -> None:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -13,9 +14,11 @@ from cifar_report.keywords import option
 from cifar_report.predictions.sheet import Sheet
 from cifar_report.tables.reading import Column, key_of
 from cifar_report.tables.roles import ID_KEYS, PATH_KEYS, has_image_suffix
+from cifar_report.text import quote
 
 _COUNTER_KEYS = ("index", "idx", "row", "unnamed0", "")  # what pandas and R call their numbering of rows
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(ids?|uu?id|f?name|file|path|url)$)|[a-z](Id|ID|Name)$")
+_GROUP_WORDS = re.compile(r"group|patient|subject|participant")
 
 
 class Identity(NamedTuple):
@@ -30,7 +33,7 @@ def names_ids(name: str) -> bool:
 def id_candidates(columns: list[Column]) -> list[Column]:
     """The columns that may hold ids, the likeliest first. Those that only number the rows come last."""
     usual = sorted((c for c in columns if c.key in ID_KEYS), key=lambda column: ID_KEYS.index(column.key))
-    others = [c for c in columns if c.key not in ID_KEYS and (names_ids(c.name) or _names_images(c)) and c.is_unique]
+    others = [c for c in columns if c.key not in ID_KEYS and _may_be_ids(c) and c.is_unique]
     filled = [column for column in (*usual, *others) if _is_filled(column) and not _holds_scores(column)]
     return sorted(filled, key=lambda column: column.key in _COUNTER_KEYS)
 
@@ -58,16 +61,20 @@ def identify(sheet: Sheet, *, may_repeat: bool) -> Identity:
     if named and not any(column in named for column in unique):
         unique = []  # an index is no stand-in for an id that repeats
     column = sheet.ids or next(iter(unique or named), None)
+    sheet.use(*(other for other in candidates if other not in real or not other.name))
     if column is not None:
         sheet.ids = column
         sheet.use(column, role="ids")
-        sheet.use(*(other for other in candidates if other not in real))
         return Identity(complete_ids(column, sheet.name), are_real=True)
-    sheet.use(*(other for other in candidates if other not in real))
+    nearly_ids = [c for c in sheet.spare_columns if _may_be_ids(c) and len(c.coded.dictionary) > 0.9 * len(sheet)]
+    if repeating := [column for column in (*nearly_ids, *candidates[:1]) if not column.is_unique]:
+        texts = pd.Index(repeating[0].texts().to_numpy(False))
+        sheet.warn(
+            f"The column {repeating[0].name!r} repeats {quote(texts[texts.duplicated()].unique(), 3)}, so the items "
+            "were numbered by their rows instead. To compare runs, give each item its own id."
+        )
     if candidates and candidates[0].is_unique:
         return Identity(candidates[0].texts(), are_real=False)
-    if candidates:
-        sheet.warn(f"The index {candidates[0].name!r} repeats, so the items were numbered by their rows instead.")
     return Identity(pc.cast(pa.array(sheet.rows), pa.large_string()), are_real=False)
 
 
@@ -90,6 +97,10 @@ def image_paths(sheet: Sheet) -> NDArray[np.object_]:
             f"{option('image_root')} needs one column of file names, and found {len(found)}. Head just one 'path'."
         )
     return pc.replace_substring(pc.fill_null(found[0].texts(), ""), "\\", "/").to_numpy(False)
+
+
+def _may_be_ids(column: Column) -> bool:
+    return (names_ids(column.name) or _names_images(column)) and not _GROUP_WORDS.search(column.key)
 
 
 def _names_images(column: Column) -> bool:

@@ -1,5 +1,6 @@
 """Matches up labels and score columns with one list of classes."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,8 @@ from cifar_report.tables.reading import GAPS
 from cifar_report.text import quote
 
 _NO_LABEL = ("-1", "255")  # often mark an item to ignore, but may be classes
+_TRUTH_VALUES = {"false": "0", "true": "1"}
+_NUMBER_PREFIX = re.compile(r"^(LABEL_|X)")
 
 
 @dataclass
@@ -37,6 +40,8 @@ def match(sheet: Sheet, found: Found, listed: list[str] | None, positive: str | 
     scores, headers = (found.scores.values, found.scores.classes or []) if found.scores else (None, [])
     width = 0 if scores is None else scores.shape[1]
     sides = [side for side in (found.truth, found.predicted) if side is not None]
+    if len(sides) == 2:
+        sides = [_as_numbers(sides[0], sides[1]), _as_numbers(sides[1], sides[0])]
     if width > 1:
         sides = [_without_gaps(side, headers, width) for side in sides]
     sides, headers = _respell(sheet, sides, headers, listed or (headers if width > 1 else []))
@@ -79,6 +84,14 @@ def match(sheet: Sheet, found: Found, listed: list[str] | None, positive: str | 
     codes = [np.append(positions(list(side.categories), classes), -1).astype(np.int32)[side.codes] for side in sides]
     owner = classes.index(headers[0]) if len(headers) == 1 and headers[0] in classes else None
     return Matched(classes, codes[0], codes[1] if len(codes) > 1 else None, scores, owner)
+
+
+def _as_numbers(side: pd.Categorical, other: pd.Categorical) -> pd.Categorical:
+    """Beside numbered classes, True is 1, and Hugging Face's LABEL_2 or R's X2 is 2."""
+    if not all(folded(label).isdigit() for label in other.categories):
+        return side
+    numbers = {label: _TRUTH_VALUES.get(folded(label)) or _NUMBER_PREFIX.sub("", label) for label in side.categories}
+    return _renamed(side, numbers) if all(map(str.isdigit, numbers.values())) else side
 
 
 def _without_gaps(side: pd.Categorical, headers: list[str], width: int) -> pd.Categorical:

@@ -66,10 +66,11 @@ def _have_same_counts(actual: NDArray[Any], predicted: NDArray[Any]) -> bool:
 def _id_columns(sheet: Sheet, truth: Sheet) -> tuple[list[Column], list[Column]]:
     own = [column for column in id_candidates(sheet.columns) if column is not sheet.bare_column]
     theirs = id_candidates(truth.columns)
-    names = {column.key for column in sheet.columns if column.name}
-    shared = {c.key for c in truth.columns if c.key in names and not c.has_fractions and c.is_unique}
-    own += [column for column in sheet.columns if column.key in shared and column not in own]
-    theirs += [column for column in truth.columns if column.key in shared and column not in theirs]
+    for first, second in product(_unique_columns(sheet, own), _unique_columns(truth, theirs)):
+        is_new = first not in own or second not in theirs
+        if is_new and (first.key == second.key or (first.numbers is None and _overlap([first], [second]))):
+            own += [first] if first not in own else []
+            theirs += [second] if second not in theirs else []
     for counter, other in (*product(own, theirs), *product(theirs, own)):
         if counts_rows(counter) and is_counter(other) and _is_shuffled(other, counter):
             raise InputError(
@@ -83,13 +84,21 @@ def _id_columns(sheet: Sheet, truth: Sheet) -> tuple[list[Column], list[Column]]
     return [column for column in real_own if column.is_unique or not is_counter(column)], real_theirs
 
 
+def _unique_columns(sheet: Sheet, candidates: list[Column]) -> list[Column]:
+    """Under any name, a column is the id if it tells the rows apart, and the other source has it too."""
+    named = [column for column in sheet.columns if column.name and column not in candidates]
+    return [*candidates, *(c for c in named if len(sheet) > 2 and not c.has_fractions and c.is_unique)]
+
+
 def _is_shuffled(column: Column, counter: Column) -> bool:
     numbers, in_order = np.asarray(column.numbers), np.asarray(counter.numbers)
     return not np.array_equal(numbers, in_order) and np.array_equal(np.sort(numbers), in_order)
 
 
 def _overlap(own: list[Column], theirs: list[Column]) -> bool:
-    return any(pc.all(pc.is_in(first.texts(), second.texts())).as_py() for first, second in product(own, theirs))
+    """Whether most values of a column of the predictions are in one of the truth's."""
+    shared = (pc.is_in(first.texts(), second.texts()) for first, second in product(own, theirs))
+    return any(is_shared.true_count > len(is_shared) / 2 for is_shared in shared)
 
 
 def _join(sheet: Sheet, truth: Sheet, own: list[Column], theirs: list[Column]) -> tuple[Sheet, Sheet]:

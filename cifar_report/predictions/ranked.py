@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from cifar_report.errors import InputError
 from cifar_report.labels.classes import check_class_count
 from cifar_report.labels.spelling import sort_names
-from cifar_report.predictions.evidence import are_sorted, differ_within_rows, sample_labels, share_among
+from cifar_report.predictions.evidence import are_sorted, differ_within_rows, sample_labels, sample_rows, share_among
 from cifar_report.predictions.score_columns import Scores, numbered_groups, stacked
 from cifar_report.predictions.sheet import Sheet
 from cifar_report.tables.reading import Column
@@ -74,7 +74,10 @@ def find_ranking(sheet: Sheet, known_labels: set[str]) -> Ranking | None:
 
 def _are_ranked_scores(group: list[Column]) -> bool:
     are_numbers = all(column.numbers is not None for column in group)
-    return are_numbers and any(column.has_fractions for column in group) and are_sorted(stacked(group))
+    if not are_numbers or not any(column.has_fractions for column in group):
+        return False
+    rows = sample_rows(len(group[0].cells))
+    return are_sorted(stacked([column.take(rows) for column in group]))
 
 
 def _are_ranks(group: list[Column], known_labels: set[str], *, has_scores: bool) -> bool:

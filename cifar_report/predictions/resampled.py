@@ -14,6 +14,7 @@ from cifar_report.predictions.record import Predictions
 from cifar_report.predictions.sheet import Sheet
 from cifar_report.tables.join import Rows
 from cifar_report.tables.reading import Column
+from cifar_report.text import quote
 
 _ITEM_NAMES = ("rowIndex", ".row", "row_ids")  # caret, tidymodels, mlr3
 _FOLD_KEYS = ("fold", "folds", "kfold", "cvfold", "foldid", "resample")
@@ -90,6 +91,8 @@ def choose_model(sheet: Sheet, rows: Rows, answers: Predictions, folds: NDArray[
         f"Of the {len(parts)} models in {sheet.name}, took the one with {best}, which has the best mean {measure} over "
         f"the resamples ({means[best]:.3f}). Choosing on these same folds flatters it a little."
     )
+    if tied := [name for name in means.index if name != best and np.isclose(means[name], means[best], 0, 1e-12)]:
+        text += f" It ties with {quote(tied, 3)}, and caret would take the simplest."
     if accuracies[best] < accuracies.max():
         text += f" By accuracy, {accuracies.idxmax()} would win. For another model, keep only its rows."
     sheet.say(text)

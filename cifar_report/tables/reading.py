@@ -61,7 +61,8 @@ class Column:
 
     @cached_property
     def is_unique(self) -> bool:
-        return len(pc.unique(self.texts())) == len(self.cells)
+        first_cells = Column(self.name, self.cells[:_SAMPLE_ROWS])
+        return all(len(pc.unique(column.texts())) == len(column.cells) for column in (first_cells, self))
 
     def take(self, rows: Any) -> "Column":
         return Column(self.name, self.cells.take(rows), self.levels)
@@ -139,7 +140,7 @@ def read_table(
     names = (names + [""] * width)[:width]
     named = {*real_names, *(name.rpartition("_")[2] for name in names)}
     gaps = [gap for gap in GAPS if gap not in named]
-    body = _parse(path, text[header.end if header else first.start :], separator, width, gaps)
+    body = _parse(path, text, header.end if header else first.start, separator, width, gaps)
     if header and len(body[0]):  # files that were joined end to end repeat their header
         repeats = [pc.equal(cells, name) for cells, name in zip(body, names, strict=True) if name][:3]
         body = _without(body, pc.fill_null(reduce(pc.and_, repeats), False)) if len(repeats) > 1 else body
@@ -212,7 +213,7 @@ def _first_rows(sample: str, separator: str) -> list[_Row]:
     return rows
 
 
-def _parse(path: Path, text: str, separator: str, width: int, gaps: list[str]) -> list[pa.Array]:
+def _parse(path: Path, text: str, start: int, separator: str, width: int, gaps: list[str]) -> list[pa.Array]:
     names, ragged = [str(index) for index in range(width)], []
 
     def on_ragged(row: Any) -> str:
@@ -221,11 +222,13 @@ def _parse(path: Path, text: str, separator: str, width: int, gaps: list[str]) -
         ragged.append(row)
         return "error"
 
-    if separator != " " and f"{separator} " in text[:_SAMPLE_CHARACTERS]:  # typed by hand: a, "b", NA
-        text = re.sub(rf'("[^"]*")| *({re.escape(separator)}) *', r"\1\2", text)
+    if separator != " " and f"{separator} " in text[start:_SAMPLE_CHARACTERS]:  # typed by hand: a, "b", NA
+        text = text[:start] + re.sub(rf'("[^"]*")| *({re.escape(separator)}) *', r"\1\2", text[start:])
+    skipped = len(text[:start].encode(errors="replace"))
+    body = memoryview(text.encode(errors="replace"))[skipped:]  # without another copy of a large file
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode(errors="replace") or b"\n"),
+            pa.BufferReader(body or b"\n"),
             pyarrow.csv.ReadOptions(column_names=names, block_size=2**24, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged),
             pyarrow.csv.ConvertOptions(

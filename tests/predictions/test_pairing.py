@@ -30,6 +30,8 @@ def test_a_truth_file_is_joined_by_id(name):
         (ANSWERS.assign(id="C:\\test\\" + TABLE["id"] + ".jpg"), TRUTH),
         (ANSWERS.set_axis(["PassengerId", "Survived"], axis=1), TRUTH.set_axis(["PassengerId", "Survived"], axis=1)),
         (ANSWERS.set_axis(["key", "kind"], axis=1), TRUTH.set_axis(["key", "kind"], axis=1).assign(Usage="Public")),
+        (ANSWERS.set_axis(["sample", "label"], axis=1), TRUTH),
+        (ANSWERS.to_csv(index=False, header=False), TRUTH),
         (ANSWERS.assign(id=np.arange(90.0)), TRUTH.assign(id=np.arange(90))),
         (ANSWERS.rename(columns={"id": "filename"}), TRUTH.rename(columns={"id": "image_id"})),
         (TABLE.drop(columns=["actual", "predicted"]), pd.get_dummies(TRUTH, columns=["actual"])),
@@ -73,6 +75,11 @@ def test_a_repeated_id_is_named():
             read(content)
     with pytest.raises(InputError, match=r"truth\.csv has more than one row with the id 'item0'"):
         read(ANSWERS, pd.concat([TRUTH, TRUTH[:1]]))
+
+
+def test_a_repeat_in_what_may_be_the_id_is_named():
+    table = read(TABLE.replace("item1", "item0").rename(columns={"id": "fname"}))
+    assert not table.has_ids and "'fname' repeats 'item0'" in said(table, warnings=True)
 
 
 def test_row_numbers_are_no_ids():

@@ -152,6 +152,13 @@ def test_names_on_one_side_and_positions_on_the_other():
     assert accuracy(read(TABLE[["actual"]].assign(pred=SCORES.argmax(axis=1)), classes="bird,cat,dog")) == RIGHT
 
 
+@pytest.mark.parametrize("labels", [RISK > 0.5, np.where(RISK > 0.5, "LABEL_1", "LABEL_0")])
+def test_other_ways_to_write_a_numbered_class(labels):
+    table = read(pd.DataFrame({"label": labels, "score": _BOTH.max(axis=1)}), SICK)
+    assert table.classes == ["0", "1"]
+    np.testing.assert_allclose(table.answers.probabilities, _BOTH)
+
+
 def test_weka():
     numbered = {"bird": "1:bird", "cat": "2:cat", "dog": "3:dog"}
     table = TABLE[["actual", "predicted"]].replace(numbered).assign(error="", prediction=1)
