@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
-from cifar_report.predictions.agreement import Settled
 from cifar_report.predictions.columns import listing
 from cifar_report.predictions.identity import identify
 from cifar_report.predictions.matching import Matched
@@ -17,6 +16,7 @@ from cifar_report.predictions.record import Predictions, is_first
 from cifar_report.predictions.resampled import choose_model, rows_by_fold
 from cifar_report.predictions.rows import find_counts, refuse_pooled_runs
 from cifar_report.predictions.score_columns import numbered_groups
+from cifar_report.predictions.settling import Settled
 from cifar_report.predictions.sheet import Sheet
 from cifar_report.progress import Notice
 from cifar_report.tables.items import TEXT, ids_of, item_table

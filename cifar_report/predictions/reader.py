@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from cifar_report.predictions.agreement import settle
 from cifar_report.predictions.answers import find_answers
 from cifar_report.predictions.collecting import PredictionTable, collect
 from cifar_report.predictions.columns import PREDICTED_KEYS, TRUTH_KEYS
@@ -18,6 +17,7 @@ from cifar_report.predictions.pairing import check_order
 from cifar_report.predictions.ranked import unpack_lists
 from cifar_report.predictions.resampled import claim_resampling, fold_labels
 from cifar_report.predictions.rows import only_held_out, without_summary_rows
+from cifar_report.predictions.settling import settle
 from cifar_report.predictions.truth import with_truth
 from cifar_report.tables.reading import Column, key_of
 from cifar_report.tables.roles import has_image_suffix
