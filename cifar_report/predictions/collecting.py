@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from cifar_report.errors import InputError
 from cifar_report.predictions.columns import listing
+from cifar_report.predictions.counted import find_counts
 from cifar_report.predictions.identity import identify
 from cifar_report.predictions.matching import Matched
 from cifar_report.predictions.record import Predictions, is_first
 from cifar_report.predictions.resampled import choose_model, rows_by_fold
-from cifar_report.predictions.rows import find_counts, refuse_pooled_runs
+from cifar_report.predictions.rows import refuse_pooled_runs
 from cifar_report.predictions.score_columns import numbered_groups
 from cifar_report.predictions.settling import Settled
 from cifar_report.predictions.sheet import Sheet
@@ -66,10 +67,8 @@ def collect(
     answer_of_row = np.full(len(sheet), -1)
     answer_of_row[settled.rows] = np.arange(len(settled.rows))
     labelled = np.flatnonzero(matched.actual >= 0)
-    counts = None
-    if not has_ids and len(labelled) == len(settled.rows):
-        predicted = np.append(settled.predicted, -1)[answer_of_row]
-        counts = find_counts(sheet, matched.actual, predicted)
+    counts = find_counts(sheet, matched.actual, np.append(settled.predicted, -1)[answer_of_row])
+    if counts is None and not has_ids:
         refuse_pooled_runs(sheet, matched.actual)
     if counts is not None:
         layout = _counted(sheet, labelled, counts[labelled], answer_of_row)
@@ -95,12 +94,14 @@ def collect(
         return Predictions(public_ids[members], actual[members], settled.predicted[answers], probabilities)
 
     answered = np.flatnonzero(layout.answers >= 0)
-    _report_dropped(sheet, len(sheet) - len(labelled), public_ids[layout.answers < 0])
+    unlabelled = matched.actual < 0
+    weights = np.ones(len(sheet), np.intp) if counts is None else counts
+    _report_dropped(sheet, weights[unlabelled].sum(), public_ids[layout.answers < 0], weights.sum())
     rows = layout.item_rows[answered]
     return PredictionTable(
         items=items,
         answers=predictions(answered, layout.answers[answered]),
-        has_ids=has_ids,
+        has_ids=has_ids and counts is None,
         rows=sheet.rows[rows],
         row_count=row_count,
         notices=_notices(sheet),
@@ -172,14 +173,14 @@ def _at(texts: pa.Array, rows: Rows) -> pa.Array:
     return texts if np.array_equal(rows, np.arange(len(texts))) else texts.take(rows)
 
 
-def _report_dropped(sheet: Sheet, unlabelled: int, unanswered: NDArray[np.object_]) -> None:
+def _report_dropped(sheet: Sheet, unlabelled: int, unanswered: NDArray[np.object_], total: int) -> None:
     reasons = []
     if unlabelled:
         reasons.append(f"{unlabelled:,} without a true label")
     if len(unanswered):
         reasons.append(f"{len(unanswered):,} without a prediction ({quote(unanswered, 3)})")
     if reasons:
-        sheet.warn(f"Dropped {unlabelled + len(unanswered):,} of {len(sheet):,} rows: {', and '.join(reasons)}.")
+        sheet.warn(f"Dropped {unlabelled + len(unanswered):,} of {total:,} rows: {', and '.join(reasons)}.")
 
 
 def _notices(sheet: Sheet) -> list[Notice]:

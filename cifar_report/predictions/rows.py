@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from cifar_report.errors import InputError
 from cifar_report.predictions.columns import PREDICTED_KEYS, TRUTH_KEYS
 from cifar_report.predictions.evidence import sample_labels
-from cifar_report.predictions.identity import counts_rows
 from cifar_report.predictions.sheet import Sheet
-from cifar_report.tables.reading import Column, check_rows, key_of
+from cifar_report.tables.reading import Column, key_of
 from cifar_report.tables.roles import SPLIT_KEYS, split_named
 from cifar_report.text import quote
 
@@ -30,7 +29,6 @@ _FLAG_KEYS = {  # the split of the rows that are marked, and of the others
     "istest": ("test", "train"),
     **dict.fromkeys(("istrain", "istraining"), ("train", "test")),
 }
-_COUNT_KEYS = ("freq", "frequency", "count", "counts", "n")
 _RUN_KEYS = ("model", "modelname", "classifier", "learner", "learnerid", "method", "epoch", "seed", "run")
 
 
@@ -129,28 +127,3 @@ def refuse_pooled_runs(sheet: Sheet, actual: NDArray[np.int32]) -> None:
                 f"{sheet.name} lists the same true labels for each of {runs.ngroups} values of {column.name!r}. "
                 "Keep the rows of one; or, if they are different items, add an id column."
             )
-
-
-def find_counts(sheet: Sheet, actual: NDArray[np.int32], predicted: NDArray[np.int32]) -> NDArray[np.intp] | None:
-    """How many items each row stands for, if it is a table of counts such as R's as.data.frame(table(...))."""
-    spare = [column for column in sheet.columns if not counts_rows(column)]
-    pairs = pd.DataFrame({"actual": actual, "predicted": predicted})
-    is_every_pair = len(pairs) == pairs["actual"].nunique() ** 2 and not pairs.duplicated().any()
-    columns = [column for column in spare if column.key in _COUNT_KEYS or (is_every_pair and len(spare) == 1)]
-    columns = [c for c in columns if c.numbers is not None and not c.has_fractions and not (c.numbers < 0).any()]
-    if len(columns) != 1:
-        return None
-    (column,) = columns
-    # Counted rows differ in their labels, or in a factor by which they were counted.
-    for place, other in enumerate(spare):
-        if other is not column and not other.has_fractions and len(other.coded.dictionary) <= len(sheet) / 2:
-            pairs[str(place)] = pc.fill_null(other.coded.indices, -1).to_numpy()
-    if pairs.duplicated().any():
-        sheet.warn(f"Each row was read as one item, and {column.name!r} as no count, since rows repeat their labels.")
-        return None
-    counts = np.nan_to_num(np.asarray(column.numbers), posinf=1e18)
-    if column.key not in _COUNT_KEYS and np.ptp(counts) < len(counts):
-        return None  # it may as well number the rows
-    check_rows(int(counts.sum()), f"With its counts, {sheet.name}")
-    sheet.use(column, role="counts of items")
-    return counts.astype(np.intp)

@@ -24,6 +24,12 @@ def test_counts_expand_to_items():
     assert by_site.items["site"].value_counts().tolist() == [200, 200]
     with pytest.raises(InputError, match="limit is 10,000,000"):
         read(counts.assign(Freq=10**9))
+    for cell in ("about 90", "", "0.45"):
+        with pytest.raises(InputError, match=f"count items, but has {cell!r}"):
+            read(counts.assign(Freq=[cell, 10, 5, 95]))
+    assert len(read(counts.drop(index=1).to_csv()).items) == 190
+    unanswered = read(counts.assign(Prediction=["cat", None, "cat", "dog"]))
+    assert (len(unanswered.items), len(unanswered.answers.ids)) == (200, 190)
 
 
 def test_a_count_of_something_else_expands_nothing():
