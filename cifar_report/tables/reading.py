@@ -1,14 +1,9 @@
 """Reads delimited text as people save it: any usual separator, a title above the header, empty rows."""
 
-import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,13 +16,12 @@ from numpy.typing import NDArray
 from cifar_report.errors import InputError
 from cifar_report.progress import Notice
 from cifar_report.tables.decoding import read_text
+from cifar_report.tables.separators import is_full, sniff, without_padding
 from cifar_report.tables.spreadsheet import unguard
 
 MAX_ROWS = 10_000_000
 
-_SEPARATORS = "\t;|, "  # by preference: commas and spaces also turn up inside cells
 GAPS = ("NA", "N/A", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "<NA>", "NaN", "nan")
-_SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2**20
 
 
@@ -61,7 +55,7 @@ class Column:
 
     @cached_property
     def is_unique(self) -> bool:
-        first_cells = Column(self.name, self.cells[:_SAMPLE_ROWS])
+        first_cells = Column(self.name, self.cells[:200])
         return all(len(pc.unique(column.texts())) == len(column.cells) for column in (first_cells, self))
 
     def take(self, rows: Any) -> "Column":
@@ -122,13 +116,13 @@ def read_table(
         The `columns`, and `notices` for the user.
     """
     text, notices = read_text(path, encoding)
-    separator, rows, width = _sniff(text[:_SAMPLE_CHARACTERS])
-    if (separator == " " or width == 1) and (unpadded := _without_padding(text)) is not None:
+    separator, rows, width = sniff(text[:_SAMPLE_CHARACTERS])
+    if (separator == " " or width == 1) and (unpadded := without_padding(text)) is not None:
         text = unpadded
-        separator, rows, width = _sniff(text[:_SAMPLE_CHARACTERS])
+        separator, rows, width = sniff(text[:_SAMPLE_CHARACTERS])
     if not rows:
         raise InputError(f"{path} has no rows. Check that it was saved.")
-    full = [row for row in rows if _is_full(row.cells, width)] or rows
+    full = [row for row in rows if is_full(row.cells, width)] or rows
     header = next((row for row in full[:20] if is_header(row.cells)), None)
     first = header or next((row for row in full if len(row.cells) == width), full[0])
     if header is None and not is_data(first.cells):
@@ -159,58 +153,6 @@ def check_rows(count: int, path: Path | str) -> None:
         raise InputError(
             f"{path} has {count:,} rows, and the limit is {MAX_ROWS:,}. Use a sample, or the metrics library."
         )
-
-
-@dataclass
-class _Row:
-    cells: list[str]
-    start: int
-    end: int
-
-
-def _is_full(cells: list[str], width: int) -> bool:
-    """A row with one cell filled is a title, unless it heads a single column behind an index."""
-    behind_index = len(cells) == width == 2 and not cells[0]
-    return behind_index or (len(cells) >= width - 1 and sum(map(bool, cells)) >= min(2, width))
-
-
-def _sniff(sample: str) -> tuple[str, list[_Row], int]:
-    """The separator that gives most rows one width, the first rows, and that width."""
-    candidates: list[tuple[bool, int, int, str, list[_Row], int]] = []
-    for separator in _SEPARATORS:
-        rows = _first_rows(sample, separator)
-        widths = Counter(len(row.cells) for row in reversed(rows) if len(row.cells) > 1)
-        width, agreeing = widths.most_common(1)[0] if widths else (1, 0)
-        if agreeing * 2 >= len(rows) or (agreeing > 1 and len(rows[-1].cells) == width):
-            # A space is a last resort, since titles have spaces too.
-            candidates.append(
-                (separator != " ", agreeing + (separator == ";"), -len(candidates), separator, rows, width)
-            )
-    return max(candidates)[3:] if candidates else (",", _first_rows(sample, ","), 1)
-
-
-def _without_padding(text: str) -> str | None:
-    """Columns that were lined up with spaces, with one space between them. None if the spaces are empty cells."""
-    if not any(padding in text for padding in ("  ", " \n", " \r", "\n ")):
-        return None
-    single_spaced = re.sub(r'("[^"]*")| +( )', r"\1\2", text)
-    unpadded = "\n".join(line.strip(" ") for line in single_spaced.splitlines())
-    return unpadded if _lines_of_one_width(unpadded) >= _lines_of_one_width(text) else None
-
-
-def _lines_of_one_width(text: str) -> int:
-    return max(Counter(line.count(" ") for line in text.splitlines() if line.strip()).values())
-
-
-def _first_rows(sample: str, separator: str) -> list[_Row]:
-    stream, rows, start = io.StringIO(sample, newline=""), [], 0
-    reader = csv.reader(iter(stream.readline, ""), delimiter=separator, skipinitialspace=separator != " ")
-    with suppress(csv.Error):  # under the wrong separator, a long line is one oversized cell
-        for cells in islice(reader, _SAMPLE_ROWS):
-            if any(stripped := [cell.strip() for cell in cells]):
-                rows.append(_Row(stripped, start, stream.tell()))
-            start = stream.tell()
-    return rows
 
 
 def _parse(path: Path, text: str, start: int, separator: str, width: int, gaps: list[str]) -> list[pa.Array]:
