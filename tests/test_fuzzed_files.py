@@ -6,12 +6,13 @@ import random
 import shutil
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
 from cifar_report import InputError, load_data, load_run
-from cifar_report.datasets.manifests import read_manifest
 from cifar_report.predictions import reader
+from tests.datasets.made_up_files import pictures, write
 from tests.made_up import cifar_folder, predictions_table, shapes
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 60))
@@ -80,9 +81,34 @@ def test_npy(damaged):
     assert refusals(damaged, lambda: read_predictions("scores.npy", "truth.npy"))
 
 
-def test_manifest():
-    Path("list.csv").write_text("path,label,split\na.png,cat,train\nb.png,dog,test\nc.png,dog,train\n")
-    assert refusals("list.csv", lambda: read_manifest(Path("list.csv")))
+@pytest.mark.parametrize("source", ["set", "set/list.csv"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["path,label,split", "0.png,cat,train", "1.png,dog,test", "2.png,dog,train"],
+        ["id,cat,dog,is_valid", "0,1,0,0", "1,0,1,1", "2,0,1,0"],
+    ],
+)
+def test_manifest(lines, source):
+    pictures("{n}.png", count=3)
+    write("set/list.csv", *lines)
+    assert refusals("set/list.csv", lambda: load_data(source))
+
+
+@pytest.mark.parametrize("packing", ["zip", "tar", "gztar"])
+def test_archive_of_images(packing):
+    pictures("{c}/0.png")
+    write("set/labels.csv", "path,label", "cat/0.png,a", "dog/0.png,b")
+    archive = shutil.make_archive("packed", packing, "set")
+    assert refusals(archive, lambda: load_data(archive))
+
+
+@pytest.mark.parametrize("name", ["set/cat/deep.tif", "set/cat/deep.png"])
+def test_deep_image(name):
+    pictures("dog/0.png")
+    Path("set/cat").mkdir()
+    cv2.imwrite(name, shapes(1, 8)[0][0].astype(np.uint16) * 16)
+    assert refusals(name, lambda: load_data("set"))
 
 
 def test_npz():

@@ -1,5 +1,6 @@
 """Data sets that are already arrays: the user's own, an .npz file, and the built-in digits."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cifar_report.datasets.array_labels import name_labels
+from cifar_report.datasets.class_order import order_classes
 from cifar_report.datasets.dataset import MAX_DATA_BYTES, Dataset
-from cifar_report.datasets.images import Pixels
+from cifar_report.datasets.images import Pixels, name_blank
 from cifar_report.errors import InputError
 from cifar_report.labels.classes import class_list, positions
-from cifar_report.labels.codes import encode
-from cifar_report.labels.spelling import order_classes
 from cifar_report.text import quote
 
 _SPLITS = {"train": "train", "val": "validation", "test": "test"}  # by their names in x_train and its like
+_UNIT_WHITE = 1.001  # rounding can leave white a little over 1
 
 
 def load_digits() -> Dataset:
@@ -53,16 +55,18 @@ def from_arrays(given: Any, classes: Sequence[str] | None = None, name: str = "y
         if (f"x_{split}" in arrays) != (f"y_{split}" in arrays) or "x_train" not in arrays:
             raise InputError(f"{name} must have x_{split} and y_{split}; found {quote(arrays) or 'nothing'}.")
     present = [split for split in _SPLITS if f"x_{split}" in arrays]
-    names = None if classes is None else [str(each) for each in class_list(classes)]
-    labels = {split: _label_names(arrays[f"y_{split}"], f"y_{split}", names) for split in present}
-    names = order_classes(labels, names)
+    listed = None if classes is None else [str(each) for each in class_list(classes)]
+    labels = name_labels({split: arrays[f"y_{split}"] for split in present}, listed)
+    names = order_classes(labels, listed)
+    pixels = _on_one_scale({f"x_{split}": _as_images(arrays[f"x_{split}"], f"x_{split}") for split in present})
     splits = {}
-    for split in present:
-        images = as_pixels(arrays[f"x_{split}"], f"x_{split}")
+    for split, images in zip(present, pixels, strict=True):
         if len(images) != len(labels[split]):
             raise InputError(f"x_{split} has {len(images):,} images, but y_{split} has {len(labels[split]):,} labels.")
         splits[_SPLITS[split]] = images, positions(labels[split], names)
-    return Dataset.from_splits(name, "Images given as arrays.", names, splits)
+    dataset = Dataset.from_splits(name, "Images given as arrays.", names, splits)
+    dataset.blank = name_blank(dataset.images, dataset.ids)
+    return dataset
 
 
 def _by_name(given: Any) -> Mapping[str, Any]:
@@ -77,18 +81,12 @@ def _by_name(given: Any) -> Mapping[str, Any]:
     )
 
 
-def _label_names(labels: Any, argument: str, classes: list[str] | None) -> list[str]:
-    coded = encode(labels, argument)
-    if (coded.codes < 0).any():
-        raise InputError(f"{argument} has missing labels. Label those images, or leave them out.")
-    names = [str(value) for value in coded.values]
-    if classes is not None and not {names[code] for code in np.unique(coded.codes)} <= set(classes):
-        names = [classes[v] if v in range(len(classes)) else str(v) for v in coded.values]  # positions in `classes`
-    return [names[code] for code in coded.codes.tolist()]
-
-
 def as_pixels(given: Any, argument: str) -> Pixels:
     """(n, height, width, 1 or 3) bytes, from any usual layout and scale."""
+    return _on_one_scale({argument: _as_images(given, argument)})[0]
+
+
+def _as_images(given: Any, argument: str) -> NDArray[Any]:
     try:
         images: NDArray[Any] = np.asarray(given)
     except ValueError as error:
@@ -100,12 +98,37 @@ def as_pixels(given: Any, argument: str) -> Pixels:
         images = images.transpose(0, 2, 3, 1)
     if images.ndim != 4 or images.shape[3] not in (1, 3) or not images.size or images.dtype.kind not in "buif":
         raise InputError(f"{argument} must be numbers of shape (n, height, width, 1 or 3); got {images.dtype} {shape}.")
+    return images
+
+
+def _on_one_scale(arrays: dict[str, NDArray[Any]]) -> list[Pixels]:
+    """Bytes are as they are. All other arrays run to 255, or else all to 1."""
+    others = {name: images for name, images in arrays.items() if images.dtype != np.uint8}
+    lows = {name: float(images.min()) for name, images in others.items()}
+    highs = {name: float(images.max()) for name, images in others.items()}
+    for name in others:
+        if not (math.isfinite(lows[name]) and math.isfinite(highs[name])):
+            raise InputError(f"{name} has NaN or infinite pixels. Replace them with numbers.")
+    low, high = min(lows.values(), default=0), max(highs.values(), default=0)
+    if low < 0 or high > 255:
+        black = float(min(0, math.floor(low)))
+        shifted = f"(x + {-black})" if black else "x"
+        raise InputError(
+            f"The pixels of {' and '.join(others)} run from {low:g} to {high:g}, not from 0 to 255 or 0 to 1. "
+            f"Scale all images alike, also any to predict later: {shifted} / {math.ceil(high) - black}"
+        )
+    if high > _UNIT_WHITE and (dark := [name for name in others if highs[name] <= _UNIT_WHITE]):
+        raise InputError(
+            f"The pixels of {' and '.join(dark)} run to 1, but those of another split to {high:g}. "
+            "Give every split the same scale: 0 to 255, or 0 to 1."
+        )
+    return [_as_bytes(images, 255.0 if high <= _UNIT_WHITE else 1.0) for images in arrays.values()]
+
+
+def _as_bytes(images: NDArray[Any], factor: float) -> Pixels:
     if images.dtype == np.uint8:
         return np.ascontiguousarray(images)
-    low, high = images.min(), images.max()
-    if not 0 <= low <= high <= 255:
-        raise InputError(f"{argument} runs from {low:.3g} to {high:.3g}. Give pixels from 0 to 255, or 0 to 1.")
     pixels = np.empty(images.shape, np.uint8)
     for start in range(0, len(images), 1024):
-        pixels[start : start + 1024] = np.rint(images[start : start + 1024] * (255.0 if high <= 1 else 1.0))
+        pixels[start : start + 1024] = np.rint(images[start : start + 1024] * factor)
     return pixels

@@ -1,23 +1,23 @@
 """Reads CIFAR-10 and CIFAR-100 in their official layouts: binary or Python, archive or folder."""
 
-import tarfile
-import zlib
 from collections.abc import Callable, Collection
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from cifar_report.datasets.archives import Contents, list_archive
 from cifar_report.datasets.dataset import Dataset
-from cifar_report.datasets.images import Pixels, is_clutter
+from cifar_report.datasets.images import Pixels
 from cifar_report.datasets.pickles import unpickle_arrays
+from cifar_report.datasets.trees import is_clutter
 from cifar_report.errors import InputError
+from cifar_report.keywords import option
 from cifar_report.privacy import public_path
 
 _PIXELS = 3 * 32 * 32
-_MAX_MEMBER_BYTES = 2 * 2**30
 _TITLES = {"cifar10": "CIFAR-10", "cifar100": "CIFAR-100"}
 # How the labels of the official test sets begin. Other data in the same layout is not the benchmark.
 _OFFICIAL_STARTS = {
@@ -55,15 +55,28 @@ def find_cifar(folder: Path) -> Path | None:
     inside = [child for child in sorted(folder.iterdir()) if child.is_dir() and not is_clutter(child.name)]
     found = [child for child in inside if _layout_of(_files_in(child))] or sorted(folder.glob("cifar-10*.tar.gz"))
     if len({"100" in path.name for path in found}) > 1:
-        raise InputError(f"{folder} holds {' and '.join(path.name for path in found)}. Name one with --data.")
+        raise InputError(f"{folder} holds {' and '.join(path.name for path in found)}. Name one with {option('data')}.")
     return found[0] if found else None
 
 
 def read_cifar(path: Path) -> Dataset:
     if path.is_dir():
         return _read(path, _files_in(path), lambda name: (path / name).read_bytes())
-    members = _unpack(path)
-    return _read(path, set(members), members.pop)
+    return read_cifar_archive(list_archive(path, is_cifar_file))
+
+
+def is_cifar_file(name: str) -> bool:
+    return name.rpartition("/")[2] in _FILES
+
+
+def holds_cifar(contents: Contents) -> bool:
+    return _layout_of({name.rpartition("/")[2] for name in contents.kept}) is not None
+
+
+def read_cifar_archive(contents: Contents) -> Dataset:
+    """Each batch's bytes are let go as soon as they are read."""
+    paths = {name.rpartition("/")[2]: name for name in contents.kept}
+    return _read(contents.archive, set(paths), lambda name: contents.kept.pop(paths[name]))
 
 
 def _files_in(folder: Path) -> set[str]:
@@ -77,26 +90,10 @@ def _layout_of(files: Collection[str]) -> CifarLayout | None:
     return next((layout for layout in _LAYOUTS if any(name in files for name in layout.files[:-1])), None)
 
 
-def _unpack(archive: Path) -> dict[str, bytes]:
-    """Into memory, so that no name in the archive is ever used as a path."""
-    members = {}
-    try:
-        with tarfile.open(archive) as tar:
-            for member in tar:
-                name = PurePosixPath(member.name).name
-                if name in _FILES and member.isfile() and (file := tar.extractfile(member)):
-                    if member.size > _MAX_MEMBER_BYTES:
-                        raise InputError(f"{name} in {archive} is over the limit of 2 GB. It is no CIFAR batch.")
-                    members[name] = file.read()
-    except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
-        raise InputError(f"{archive} is not a whole tar archive. Download it again, or name other data.") from error
-    return members
-
-
 def _read(source: Path, files: set[str], content: Callable[[str], bytes]) -> Dataset:
     layout = _layout_of(files)
     if layout is None:
-        raise InputError(f"{source} holds no CIFAR batches. Unpack it and name the folder of images with --data.")
+        raise InputError(f"{source} holds no CIFAR batches. Download the data again.")
     if missing := [name for name in layout.files if name not in files]:
         raise InputError(f"{source} lacks {', '.join(missing)}. Download or unpack the data again.")
 

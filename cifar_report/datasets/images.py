@@ -1,62 +1,50 @@
-"""Decodes image files, and fits any image to a square. Training and `predict` both come through here."""
+"""Reads many image files, and fits any image to a square. Training and `predict` both come through here."""
 
 import hashlib
-import os
+import io
+import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
-import pillow_heif
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
 
 from cifar_report import progress
+from cifar_report.datasets.archives import Member, read_members
+from cifar_report.datasets.image_files import Picture, decode, describe_problem
 from cifar_report.datasets.preprocessing import Fit, Preprocessing
-from cifar_report.tables.roles import has_image_suffix
+from cifar_report.datasets.tones import Tones, measure_tones, render
+from cifar_report.datasets.trees import Tree
+from cifar_report.text import quote
 
 Pixels = NDArray[np.uint8]
+Files: TypeAlias = Sequence[Any] | NDArray[Any]  # paths, or members of one archive
 
-MAX_PIXELS = 120_000_000
 THUMBNAIL_SIZE = 128
 # Every data set is first read whole at this size, so that neither the image size nor the fit changes its splits.
 BASE_SIZE = 32
-# Pillow's other formats include EPS, which it hands to Ghostscript to run.
-_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "HEIF", "PPM")
-_TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels"
-
-pillow_heif.register_heif_opener()
+_BYTES_IN_A_BATCH = 2**24
 
 
 class Decoded(NamedTuple):
     images: Pixels  # black where a file is broken
     sides: NDArray[np.intp]  # each file's shorter side
     digests: NDArray[np.uint64]  # only at BASE_SIZE
+    tones: dict[int, Tones]  # only at BASE_SIZE: position → tones, for files with over 8 bits or transparency
     problems: dict[int, str]  # position → why that file could not be read
 
     @classmethod
     def empty(cls, count: int, size: int) -> "Decoded":
         images = np.zeros((count, size, size, 3), np.uint8)
-        return cls(images, np.zeros(count, np.intp), np.zeros(count, np.uint64), {})
-
-
-def is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
+        return cls(images, np.zeros(count, np.intp), np.zeros(count, np.uint64), {}, {})
 
 
 def find_images(folder: Path) -> list[str]:
     """The image files at any depth, as sorted relative paths. Linked folders are followed, once each."""
-    found, visited = [], set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        visited.add(os.path.realpath(parent))
-        folders[:] = sorted(
-            f for f in folders if not is_clutter(f) and os.path.realpath(Path(parent, f)) not in visited
-        )
-        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
-        found += [prefix + f for f in files if not is_clutter(f) and has_image_suffix(f)]
-    return sorted(found)
+    return Tree(folder).images
 
 
 def fit_image(image: Pixels, size: int, fit: Fit) -> Pixels:
@@ -72,13 +60,6 @@ def fit_image(image: Pixels, size: int, fit: Fit) -> Pixels:
     return np.asarray(cv2.resize(image, (size, size), interpolation=method), np.uint8).reshape(size, size, -1)
 
 
-def digest(picture: Pixels, at_base_size: Pixels) -> int:
-    """A number for a whole picture. A small square one loses nothing at the base size, and is taken at that."""
-    is_small = picture.shape[0] == picture.shape[1] <= BASE_SIZE
-    pixels = np.ascontiguousarray(at_base_size if is_small else picture)
-    return int.from_bytes(hashlib.sha256(pixels.data).digest()[:8], "little")
-
-
 def fit_images(images: NDArray[Any], size: int, fit: Fit = "whole") -> Pixels:
     """Gray or RGB images as RGB squares; the very same array if they already are."""
     if images.shape[1:] == (size, size, 3):
@@ -89,69 +70,107 @@ def fit_images(images: NDArray[Any], size: int, fit: Fit = "whole") -> Pixels:
     return fitted
 
 
-def read_images(paths: Sequence[Any] | NDArray[Any], size: int, preprocessing: Preprocessing) -> Decoded:
+def digest(picture: Pixels, at_base_size: Pixels) -> int:
+    """A number for a whole picture. A small square one loses nothing at the base size, and is taken at that."""
+    if picture.shape[0] == picture.shape[1] <= BASE_SIZE:
+        return _hash(at_base_size, b"")
+    return _digest_of_values(picture)
+
+
+def name_blank(images: Pixels, ids: NDArray[np.object_]) -> list[str]:
+    """The ids of the images that are all one colour, with a warning."""
+    corners, middle = images[:, 0, 0], images.shape[1] // 2
+    suspects = np.flatnonzero((corners == images[:, middle, middle]).all(axis=1))
+    blank = [ids[row] for row in suspects if (images[row] == corners[row]).all()]
+    if blank:
+        progress.warn(f"{len(blank):,} images come out all one colour: {quote(blank, 5)}. Check those images.")
+    return blank
+
+
+def read_images(files: Files, size: int, preprocessing: Preprocessing) -> Decoded:
     """Decode files on all cores, keeping only the small version of each."""
     from joblib import Parallel, delayed
 
-    decoded = Decoded.empty(len(paths), size)
-    step = min(256, len(paths) // 32 + 1)
-    starts = range(0, len(paths), step)
+    decoded = Decoded.empty(len(files), size)
     # Large photos decode outside Python's lock. Many small files do not, and repay starting processes.
-    workers = Parallel(
-        -1, return_as="generator", batch_size=1, prefer="processes" if len(paths) > 10_000 else "threads"
-    )
-    with progress.bar("Reading images", len(paths)) as bar, warnings.catch_warnings(action="ignore"):
-        parts = workers(delayed(_read_some)(list(paths[start : start + step]), size, preprocessing) for start in starts)
-        for start, part in zip(starts, parts, strict=True):
-            rows = slice(start, start + step)
-            decoded.images[rows], decoded.sides[rows], decoded.digests[rows] = part.images, part.sides, part.digests
-            decoded.problems.update({start + index: problem for index, problem in part.problems.items()})
-            bar.update(len(part.images))
+    kind = "processes" if len(files) > 10_000 else "threads"
+    workers = Parallel(-1, return_as="generator", batch_size=1, prefer=kind)
+    with progress.bar("Reading images", len(files)) as bar, warnings.catch_warnings(action="ignore"):
+        for rows, part in workers(delayed(_read_batch)(batch, size, preprocessing) for batch in _batches(files)):
+            decoded.images[rows] = part.images
+            decoded.sides[rows] = part.sides
+            decoded.digests[rows] = part.digests
+            decoded.tones.update({rows[index]: tones for index, tones in part.tones.items()})
+            decoded.problems.update({rows[index]: problem for index, problem in part.problems.items()})
+            bar.update(len(rows))
     return decoded
 
 
-def natural_size(paths: Sequence[Any] | NDArray[Any]) -> int:
+def natural_size(files: Files) -> int:
     """The largest square that any of a few files gives without being enlarged."""
-    return int(read_images(paths[:: len(paths) // 16 + 1], 1, Preprocessing()).sides.max(initial=0)) or THUMBNAIL_SIZE
+    return int(read_images(files[:: len(files) // 16 + 1], 1, Preprocessing()).sides.max(initial=0)) or THUMBNAIL_SIZE
 
 
-def read_thumbnails(paths: Sequence[Any] | NDArray[Any], preprocessing: Preprocessing) -> Pixels:
-    return read_images(paths, min(THUMBNAIL_SIZE, natural_size(paths)), preprocessing).images
+def read_thumbnails(files: Files, preprocessing: Preprocessing) -> Pixels:
+    return read_images(files, min(THUMBNAIL_SIZE, natural_size(files)), preprocessing).images
 
 
-def _read_some(paths: list[Any], size: int, preprocessing: Preprocessing) -> Decoded:
-    decoded = Decoded.empty(len(paths), size)
-    for index, path in enumerate(paths):
+def _batches(files: Files) -> Iterator[dict[int, Any]]:
+    """Position → a path; or a member's bytes, or the error that reading them gave."""
+    is_archive = len(files) > 0 and isinstance(files[0], Member)
+    most_files = min(256, len(files) // 32 + 1)
+    batch: dict[int, Any] = {}
+    byte_count = 0
+    for row, content in read_members(list(files)) if is_archive else enumerate(files):
+        batch[row] = content
+        byte_count += len(content) if isinstance(content, bytes) else 0
+        if len(batch) == most_files or byte_count > _BYTES_IN_A_BATCH:
+            yield batch
+            batch, byte_count = {}, 0
+    if batch:
+        yield batch
+
+
+def _read_batch(batch: dict[int, Any], size: int, preprocessing: Preprocessing) -> tuple[list[int], Decoded]:
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # `problems` tells of a damaged file
+    decoded = Decoded.empty(len(batch), size)
+    for index, content in enumerate(batch.values()):
         try:
-            picture, decoded.sides[index] = _read(path, size)
-            decoded.images[index] = fit_image(picture, size, preprocessing.fit)
-            if size == BASE_SIZE:
-                decoded.digests[index] = digest(picture, decoded.images[index])
-        except UnidentifiedImageError:
-            decoded.problems[index] = "not an image in a known format"
-        except Image.DecompressionBombError:
-            decoded.problems[index] = _TOO_LARGE
+            picture = _decode(content, size)
+            decoded.sides[index] = picture.side
+            decoded.images[index] = fit_image(render(picture, preprocessing), size, preprocessing.fit)
+            if size == BASE_SIZE and (picture.is_deep or picture.alpha is not None):
+                decoded.digests[index] = _digest_of_values(_stored_values(picture))
+                decoded.tones[index] = measure_tones(picture)
+            elif size == BASE_SIZE:
+                decoded.digests[index] = digest(picture.colours, decoded.images[index])
         except Exception as error:  # each decoder fails in its own way, and one file must not stop the rest
-            decoded.problems[index] = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return decoded
+            decoded.problems[index] = describe_problem(error)
+    return list(batch), decoded
 
 
-def _read(path: Any, size: int) -> tuple[Pixels, int]:
-    with Image.open(path, formats=_FORMATS) as image:
-        if image.width * image.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        side = min(image.size)
-        image.draft("RGB", (size, size))  # a JPEG can be decoded at as little as an eighth of its size
-        ImageOps.exif_transpose(image, in_place=True)
-        return np.asarray(_on_white(image)), side
+def _decode(content: Any, size: int) -> Picture:
+    if isinstance(content, Exception):
+        raise content
+    with io.BytesIO(content) if isinstance(content, bytes) else open(content, "rb") as file:  # noqa: PTH123
+        return decode(file, size)
 
 
-def _on_white(image: Image.Image) -> Image.Image:
-    """As 8-bit RGB, over a white background."""
-    if image.mode.startswith("I"):  # Pillow clips 16-bit gray where it should scale
-        levels = np.asarray(image)
-        gray = np.where(levels == image.info.get("transparency", -1), 255, np.clip(levels >> 8, 0, 255))
-        image = Image.fromarray(gray.astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
+def _stored_values(picture: Picture) -> NDArray[Any]:
+    """All that can show, whatever the range and the background."""
+    if picture.alpha is None:
+        return picture.colours
+    values = np.dstack([picture.colours, picture.alpha])
+    values *= (picture.alpha > 0)[..., None]
+    return values
+
+
+def _digest_of_values(values: NDArray[Any]) -> int:
+    native = values.astype(values.dtype.newbyteorder("="), copy=False)
+    return _hash(native, repr(values.shape).encode())
+
+
+def _hash(values: NDArray[Any], prefix: bytes) -> int:
+    content = hashlib.sha256(prefix)
+    content.update(np.ascontiguousarray(values).data)
+    return int.from_bytes(content.digest()[:8], "little")

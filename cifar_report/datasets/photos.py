@@ -1,102 +1,119 @@
-"""Data sets made of image files: class folders, or manifests that list them."""
+"""Makes a data set of listed image files."""
 
-import os
-import unicodedata
-from collections.abc import Collection
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cifar_report import progress
+from cifar_report.datasets.class_order import order_classes
 from cifar_report.datasets.dataset import Dataset, check_size
-from cifar_report.datasets.images import BASE_SIZE, find_images, is_clutter, read_images
-from cifar_report.datasets.manifests import MANIFEST_SUFFIXES, Item, read_manifest
+from cifar_report.datasets.images import BASE_SIZE, Decoded, name_blank, read_images
+from cifar_report.datasets.listing import Entry, Listing, Missing
 from cifar_report.datasets.preprocessing import Preprocessing
+from cifar_report.datasets.tones import choose_preprocessing
 from cifar_report.errors import InputError
-from cifar_report.labels.spelling import order_classes
-from cifar_report.privacy import public_ids, public_path
-from cifar_report.tables.items import item_table
-from cifar_report.tables.roles import split_named
-from cifar_report.text import as_text, quote
+from cifar_report.privacy import public_path
+from cifar_report.tables.items import SPLITS, item_table
+
+_BROKEN_TO_NAME = 20  # in the terminal; the report names them all
 
 
-def read_photos(source: Path) -> Dataset:
-    listed = read_manifest(source) if source.is_file() else _list_folder(source)
-    if not any(item.split == "train" for item in listed):
+def read_photos(source: Path, listing: Listing) -> Dataset:
+    for notice in listing.notices:
+        notice.show()
+    classes = _classes(listing.entries, source)
+    found = [entry for entry in listing.entries if not isinstance(entry.file, Missing)]
+    check_size(len(found), BASE_SIZE)
+    files = np.array([entry.file for entry in found], object)
+    decoded, preprocessing = _decode(files, [entry.split == "train" for entry in found])
+    broken = [(entry.id, "no such file") for entry in listing.entries if isinstance(entry.file, Missing)]
+    broken += [(found[row].id, problem) for row, problem in sorted(decoded.problems.items())]
+    rows = np.delete(np.arange(len(found)), list(decoded.problems))
+    kept = [found[row] for row in rows]
+    _check_losses(listing.entries, kept, dict(broken), source)
+    _warn_of_broken(broken)
+    summary = [_describe_counts(kept, classes), *_describe_preprocessing(preprocessing)]
+    for line in summary:
+        progress.note(line)
+    dataset = Dataset(
+        name=public_path(source.resolve()),
+        description="Image files.",
+        items=_items(kept, classes),
+        images=decoded.images[rows] if decoded.problems else decoded.images,
+        digests=decoded.digests[rows],
+        originals=files[rows],
+        preprocessing=preprocessing,
+        broken=broken,
+        notes=[*summary, *(notice.text for notice in listing.notices)],
+    )
+    dataset.blank = name_blank(dataset.images, dataset.ids)
+    return dataset
+
+
+def _classes(entries: list[Entry], source: Path) -> list[str]:
+    labels: dict[str, set[str]] = {}
+    for entry in entries:
+        labels.setdefault(entry.split, set()).add(entry.label)
+    if "train" not in labels:
         raise InputError(f"{source} has no training images. Add a train folder or manifest.")
-    _classes(listed)  # before the wait
-    check_size(len(listed), BASE_SIZE)
-    files = np.array([os.path.abspath(item.path) for item in listed], object)  # noqa: PTH100
+    return order_classes(labels)
+
+
+def _decode(files: NDArray[np.object_], is_training: list[bool]) -> tuple[Decoded, Preprocessing]:
+    """Files with over 8 bits or transparency are read twice, if the training images call for other tones."""
     decoded = read_images(files, BASE_SIZE, Preprocessing())
-    ids = public_ids([item.id for item in listed])
-    broken = [(ids[row], problem) for row, problem in sorted(decoded.problems.items())]
-    rows = np.delete(np.arange(len(listed)), list(decoded.problems))
-    kept = [listed[row] for row in rows]
-    if lost := {item.split for item in listed} - {item.split for item in kept}:
-        raise InputError(f"No {lost.pop()} image in {source} can be read; {': '.join(broken[-1])}. Check the files.")
-    for name, problem in broken:
+    preprocessing = choose_preprocessing([tones for row, tones in decoded.tones.items() if is_training[row]])
+    if preprocessing != Preprocessing():
+        rows = sorted(decoded.tones)
+        decoded.images[rows] = read_images(files[rows], BASE_SIZE, preprocessing).images
+    return decoded, preprocessing
+
+
+def _check_losses(listed: list[Entry], kept: list[Entry], problems: dict[str, str], source: Path) -> None:
+    """Each class must keep an image in every split that it is in."""
+    left = {(entry.split, entry.label) for entry in kept}
+    for entry in listed:
+        if (entry.split, entry.label) not in left:
+            raise InputError(
+                f"No {entry.split} image of {entry.label!r} in {source} can be read; "
+                f"{entry.id}: {problems[entry.id]}. Mend or replace the files."
+            )
+
+
+def _warn_of_broken(broken: list[tuple[str, str]]) -> None:
+    for name, problem in broken[:_BROKEN_TO_NAME]:
         progress.warn(f"left out {name}: {problem}")
-    labels = pd.Categorical([item.label for item in kept], _classes(kept))
-    splits = [item.split for item in kept]
-    items = item_table([ids[row] for row in rows], labels, splits=splits if len(set(splits)) > 1 else None)
-    images = decoded.images[rows] if broken else decoded.images
-    name = public_path(source.resolve())
-    return Dataset(name, "Image files.", items, images, decoded.digests[rows], files[rows], broken=broken)
+    if len(broken) > _BROKEN_TO_NAME:
+        progress.warn(f"left out {len(broken) - _BROKEN_TO_NAME:,} more files that cannot be read")
 
 
-def _classes(listed: list[Item]) -> list[str]:
-    splits = {"train", *(item.split for item in listed)}
-    return order_classes({split: [item.label for item in listed if item.split == split] for split in splits})
+def _items(entries: list[Entry], classes: list[str]) -> pd.DataFrame:
+    splits = [entry.split for entry in entries]
+    cells = [entry.cells or {} for entry in entries]
+    names = dict.fromkeys(name for row in cells for name in row)
+    return item_table(
+        [entry.id for entry in entries],
+        pd.Categorical([entry.label for entry in entries], classes),
+        splits=splits if len(set(splits)) > 1 else None,
+        columns={name: [row.get(name) for row in cells] for name in names},
+    )
 
 
-def _list_folder(folder: Path) -> list[Item]:
-    entries = sorted(entry for entry in folder.iterdir() if not is_clutter(entry.name))
-    if manifests := _manifests(entries):
-        return [item for path, split in manifests.items() for item in read_manifest(path, split)]
-    files = find_images(folder)
-    tops = sorted({file.partition("/")[0] for file in files if "/" in file})
-    if len(tops) == 1 and not split_named(tops[0]) and any(file.count("/") > 1 for file in files):
-        return _list_folder(folder / tops[0])  # an archive that was unpacked into a folder of its own
-    split_of = _split_folders(folder, tops)
-    depth = 1 if split_of else 0
-    items, loose = [], []
-    for file in files:
-        parts = file.split("/")
-        if len(parts) < depth + 2:
-            loose.append(as_text(file))
-        else:
-            label = unicodedata.normalize("NFC", as_text(parts[depth]))  # macOS spells accents apart
-            items.append(Item(as_text(file), f"{folder}/{file}", label, split_of.get(parts[0], "train")))
-    if not items:
-        raise InputError(
-            f"{folder} holds no CIFAR batches, manifest or class folders. "
-            "Put each class's images in a folder named after it, such as cat/ and dog/."
-        )
-    if loose:
-        progress.warn(f"left out {len(loose):,} images that are in no class folder: {quote(loose, 3)}")
-    return items
+def _describe_counts(entries: list[Entry], classes: list[str]) -> str:
+    counts = Counter(entry.split for entry in entries)
+    by_split = ", ".join(f"{counts[split]:,} {split}" for split in SPLITS if split in counts)
+    return f"Read {len(entries):,} images of {len(classes):,} classes" + (f": {by_split}." if len(counts) > 1 else ".")
 
 
-def _split_folders(folder: Path, names: Collection[str]) -> dict[str, str]:
-    """Which top folders are splits. "train" among other names is a class: a vehicle, as in CIFAR-100."""
-    split_of = {name: split for name in names if (split := split_named(name))}
-    nested = [
-        name for name in split_of if any(c.is_dir() and not is_clutter(c.name) for c in (folder / name).iterdir())
-    ]
-    if not nested and len(split_of) < len(names):
-        return {}
-    if others := [name for name in names if name not in split_of]:
-        raise InputError(f"{folder} has {quote(others)} beside {quote(split_of)}. Move it into a split, or away.")
-    return split_of
-
-
-def _manifests(entries: list[Path]) -> dict[Path, str | None]:
-    """Files named for their split, such as train-index.csv; or else one named manifest or labels."""
-    tables = [entry for entry in entries if entry.suffix.lower() in MANIFEST_SUFFIXES and entry.is_file()]
-    named = {table: split for table in tables if (split := split_named(table.stem, anywhere=True))}
-    if "train" in named.values():
-        if len(set(named.values())) < len(named):
-            raise InputError(f"Several manifests name the same split: {quote(t.name for t in named)}. Keep one each.")
-        return dict(named)
-    return {table: None for table in tables if table.stem.lower() in ("manifest", "labels") and table.suffix != ".txt"}
+def _describe_preprocessing(preprocessing: Preprocessing) -> list[str]:
+    lines = []
+    if preprocessing.levels is not None:
+        black, white = preprocessing.levels
+        lines.append(f"In files with over 8 bits, {black:g} is black and {white:g} is white.")
+    if preprocessing.background != Preprocessing().background:
+        colour = "gray" if preprocessing.background else "black"
+        lines.append(f"Transparent pixels are {colour}, since some shapes would not show on white.")
+    return lines

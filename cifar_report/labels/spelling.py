@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from cifar_report.errors import InputError
 from cifar_report.keywords import option
-from cifar_report.labels.classes import check_class_count, sort_labels
+from cifar_report.labels.classes import sort_labels
 from cifar_report.text import quote
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
@@ -20,23 +20,6 @@ def sort_names(names: Iterable[str]) -> list[str]:
     """By value if all are numbers (1, 2, 10), as R would read them; otherwise as text."""
     distinct = sort_labels(set(names))
     return sorted(distinct, key=float) if all(map(_NUMBER.fullmatch, distinct)) else distinct
-
-
-def order_classes(labels: Mapping[str, Collection[str]], listed: list[str] | None = None) -> list[str]:
-    """The classes of a data set, from the labels of each split. Training must have seen them all."""
-    check_class_count(len(in_training := set(labels["train"])))
-    classes = listed or sort_names(in_training)
-    for split, names in labels.items():
-        if unknown := sort_names(set(names) - set(classes)):
-            raise InputError(
-                f"The {split} data has {quote(unknown)}, not among the training classes {quote(classes)}. "
-                "Name the classes alike in every split."
-            )
-    if len(in_training) < 2:
-        raise InputError(f"Training needs at least two classes; found {quote(in_training) or 'none'}. Add another.")
-    if "" in classes:
-        raise InputError("A class has an empty name. Give it one.")
-    return classes
 
 
 def folded(label: str) -> str:
