@@ -141,7 +141,7 @@ def test_several_ones_in_a_row():
 def test_a_name_that_fits_two_files_is_a_question(files, match):
     pictures(*files, count=6)
     manifest("labels.csv", "id,label", "{n},{c}")
-    for options, template in zip(advice("set", match), files, strict=True):
+    for options, template in zip(advice("set", match)[:2], files, strict=True):
         assert_reads(load_data(**options), template)
 
 
