@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_exponential
 
+LOCK_FILE = ".cifar-report.lock"  # marks a folder that a command is writing to
 PATIENCE_SECONDS = 3
 
 _patiently = retry(

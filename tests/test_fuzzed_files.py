@@ -46,7 +46,7 @@ def test_predictions_table(separator, columns):
 
 
 def test_lists_in_cells():
-    Path("table.csv").write_text('label,probs\ntensor(0),"[0.9, 0.1]"\ntensor(1),[0.3 0.7]\n')
+    Path("table.csv").write_text('label,probs\ntensor(0),"[0.9, 0.1]"\ntensor(1),[0.3 0.7]\n', "utf-8")
     assert refusals("table.csv", lambda: read_predictions("table.csv"))
 
 

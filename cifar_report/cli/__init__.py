@@ -22,7 +22,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with in_command():
-            sys.exit(commands.main(prog_name="cifar-report", standalone_mode=False))
+            sys.exit(commands.main(prog_name="cifar-report", standalone_mode=False, windows_expand_args=False))
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.UsageError as error:

@@ -8,7 +8,7 @@ import click
 
 import cifar_report
 from cifar_report.cli import results
-from cifar_report.cli.flags import as_json, flags_of
+from cifar_report.cli.flags import as_json, expand_wildcards, flags_of
 from cifar_report.cli.terminal import point_to, say
 from cifar_report.errors import InputError, RequirementError, RunError
 from cifar_report.workflow import options
@@ -53,7 +53,7 @@ def report(as_json: bool, open_report: bool, **given: Any) -> None:
 
 @commands.command()
 @click.argument("run")
-@click.argument("images", metavar="IMAGE|FOLDER...", nargs=-1, required=True)
+@click.argument("images", metavar="IMAGE|FOLDER...", nargs=-1, required=True, callback=expand_wildcards)
 @flags_of(options.PredictOptions)
 def predict(as_json: bool, open_report: bool, **given: Any) -> None:
     """Classify photos with a run's model.
@@ -72,7 +72,7 @@ def predict(as_json: bool, open_report: bool, **given: Any) -> None:
 
 
 @commands.command()
-@click.argument("runs", metavar="RUN RUN...", nargs=-1, required=True)
+@click.argument("runs", metavar="RUN RUN...", nargs=-1, required=True, callback=expand_wildcards)
 @flags_of(options.CompareOptions)
 def compare(as_json: bool, open_report: bool, **given: Any) -> None:
     """Rank runs, and say which differences are real."""
@@ -84,7 +84,7 @@ def compare(as_json: bool, open_report: bool, **given: Any) -> None:
 
 
 @commands.command()
-@click.argument("runs", metavar="RUN RUN...", nargs=-1, required=True)
+@click.argument("runs", metavar="RUN RUN...", nargs=-1, required=True, callback=expand_wildcards)
 @flags_of(options.EnsembleOptions)
 def ensemble(as_json: bool, open_report: bool, **given: Any) -> None:
     """Combine runs into one, with its own report."""

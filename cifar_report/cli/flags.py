@@ -1,5 +1,7 @@
 """Makes a command's flags from its class of options."""
 
+import glob
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -43,3 +45,10 @@ def _flag(field: OptionField) -> Callable[[Command], Command]:
         return click.option(on if value else off, field.name, is_flag=True, callback=when_given, help=text)
     kind: Any = type(meaning.limits[1]) if meaning.limits else str
     return click.option(on, field.name, type=kind, metavar=meaning.metavar, multiple=meaning.repeatable, help=text)
+
+
+def expand_wildcards(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> list[str]:
+    """Windows's shells leave this to the program. Click would also do it to rules and patterns, so it is done here."""
+    if sys.platform != "win32":
+        return list(names)
+    return [found for name in names for found in sorted(glob.glob(name)) or [name]]  # noqa: PTH207

@@ -49,29 +49,29 @@ def show_run(run: "Run") -> None:
 
 
 def show_printout(run: "Run") -> None:
-    """caret's text stays caret's. What it cannot say follows it."""
+    """caret's text stays caret's. What it cannot say follows it, aside."""
     say(run.confusion_matrix.to_text().removesuffix("\n"))
     if run.metrics["limits"]["groups"]:
-        say("caret's interval takes the items to be independent, and these come in groups.")
-        _show_headline(run)
-    _show_details(run)
+        say("caret's interval takes the items to be independent, and these come in groups.", aside=True)
+        _show_headline(run, aside=True)
+    _show_details(run, aside=True)
 
 
-def _show_headline(run: "Run") -> None:
+def _show_headline(run: "Run", *, aside: bool = False) -> None:
     limits = run.metrics["limits"]
     lower, upper = (_number(limit, ".2%") for limit in limits["overall"]["accuracy"])
     groups = f", allowing for {limits['groups']:,} groups" if limits["groups"] else ""
     name = "Out-of-fold accuracy" if run.is_out_of_fold else "Test accuracy"
     kappa = _number(run.metrics["overall"]["Kappa"], ".4f")
-    say(f"{name} {run.accuracy:.2%} (95% interval {lower} to {upper}{groups}), kappa {kappa}")
+    say(f"{name} {run.accuracy:.2%} (95% interval {lower} to {upper}{groups}), kappa {kappa}", aside=aside)
 
 
-def _show_details(run: "Run") -> None:
+def _show_details(run: "Run", *, aside: bool = False) -> None:
     from cifar_report.analysis import sentences
     from cifar_report.analysis.scoring import TITLES
 
     for text in filter(None, [sentences.about_threshold(run), sentences.about_leaks(run), sentences.about_folds(run)]):
-        say(text)
+        say(text, aside=aside)
     for column, slices in run.metrics.get("slices", {}).items():
         names = list(next(iter(slices.values()))["statistics"])
         rows = [

@@ -10,8 +10,9 @@ import click
 from cifar_report.text import display_width, pad_left, pad_right, printable
 
 
-def say(text: str) -> None:
-    click.echo(printable(text))
+def say(text: str, *, aside: bool = False) -> None:
+    """`aside` keeps the text out of standard output, where a program may be reading."""
+    click.echo(printable(text), err=aside)
 
 
 def fail(message: str, *, status: int) -> NoReturn:
@@ -35,7 +36,6 @@ def say_json(content: object) -> None:
 
 
 def point_to(page: Path, *, aside: bool, open_it: bool) -> None:
-    """`aside` keeps the line out of standard output, where a program may be reading."""
-    click.echo(printable(f"Report: {page}"), err=aside)
+    say(f"Report: {page}", aside=aside)
     if open_it:
         click.launch(page.resolve().as_uri())

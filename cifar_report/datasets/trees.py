@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from cifar_report.datasets.archives import Contents, Member
+from cifar_report.disk import LOCK_FILE
 from cifar_report.errors import InputError
 from cifar_report.tables.roles import has_image_suffix
 from cifar_report.text import as_file_name
@@ -17,7 +18,6 @@ Result = TypeVar("Result")
 
 _CLUTTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found", "__pycache__")
 _RESULT_FILES = ("/run.json", "/predictions.html")
-_LOCK = ".cifar-report.lock"  # marks the folder that the running command will write to
 
 
 @dataclass
@@ -100,7 +100,7 @@ def _walk(root: Path) -> Names:
     for parent, folders, files in os.walk(root, onerror=note_unreadable, followlinks=True):
         visited.add(os.path.realpath(parent))
         prefix = "".join(f"{part}/" for part in Path(parent).relative_to(root).parts)
-        if prefix and _LOCK in files:
+        if prefix and LOCK_FILE in files:
             names.locked.append(prefix)
         folders[:] = sorted(
             f for f in folders if not is_clutter(f) and os.path.realpath(Path(parent, f)) not in visited

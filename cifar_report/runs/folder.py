@@ -40,7 +40,6 @@ COMPARE = FolderKind("a comparison", "compare.json", "compare.html", ("figures",
 PREDICT = FolderKind("predictions", "predict.json", "predictions.html", ("predictions.csv",))
 
 CHECKPOINT = "cifar-report-checkpoint.npz"
-_LOCK = ".cifar-report.lock"
 _PAGE_SIGNATURE = b"Written by cifar-report"
 
 
@@ -131,7 +130,7 @@ def claim_folder(
 @contextmanager
 def lock_folder(path: Path, kind: FolderKind = RUN) -> Iterator[OutputFolder]:
     """Hold a folder against other processes, and put right what one left half done. A killed one's lock drops."""
-    lock = FileLock(path / _LOCK, blocking=False)
+    lock = FileLock(path / disk.LOCK_FILE, blocking=False)
     try:
         path.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -149,7 +148,7 @@ def lock_folder(path: Path, kind: FolderKind = RUN) -> Iterator[OutputFolder]:
         if not commit.is_pending(path):
             shutil.rmtree(path / commit.STAGING, ignore_errors=True)
         with suppress(OSError):  # Windows keeps an open file, and the library removes it there
-            (path / _LOCK).unlink()
+            (path / disk.LOCK_FILE).unlink()
         lock.release()
 
 

@@ -86,7 +86,7 @@ def _with_paths(options: EvaluateOptions) -> EvaluateOptions:
 
 
 def _read(options: EvaluateOptions, threshold: ThresholdRequest | None, path: Path) -> Run:
-    dataset = None if options.data is None else load_data(options.data, encoding=options.encoding)
+    dataset = None if options.data is None else load_data(options.data)
     given: Any = options  # `_with_paths` has narrowed their types
     table = read_predictions(
         given.file,

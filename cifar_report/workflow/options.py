@@ -111,9 +111,19 @@ class Training(Scoring):
 
     data: Annotated["DataSource | None", _DATA] = None
     classes: Annotated["Sequence[str] | None", Option("Names for the labels of arrays.")] = None
-    path: Annotated["str | None", Option("A manifest's column of image files.", "COLUMN")] = None
-    label: Annotated["str | None", Option("A manifest's column of labels.", "COLUMN")] = None
-    image_root: Annotated["FileName | None", Option("The folder with a manifest's images.", "ROOT")] = None
+    path: Annotated[
+        "str | None",
+        Option('Which files: a manifest\'s column, by name or number; or a pattern such as "*.jpg".', "COLUMN"),
+    ] = None
+    label: Annotated[
+        "str | None",
+        Option(
+            "Which labels: a manifest's column, or its one-hot columns with commas; for folders, "
+            "a level or a regular expression.",
+            "COLUMN",
+        ),
+    ] = None
+    image_root: Annotated["FileName | None", Option("The folder or archive with a manifest's images.", "ROOT")] = None
     folds: Annotated[
         "int | None", Option("Cross-validate with this many folds.", "K", default="one hold-out", limits=(2, 100))
     ] = None

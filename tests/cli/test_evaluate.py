@@ -18,8 +18,7 @@ pytestmark = pytest.mark.usefixtures("no_report")
 @r_results.cases("r_exports/expected")
 def test_what_r_exports_prints_what_caret_prints(case, cli):
     outcome = cli("evaluate", r_results.FOLDER / "r_exports" / case["name"], "--out", "run")
-    assert outcome.status == 0 and outcome.out.startswith(case["printed"])
-    assert outcome.out == case["printed"] or cifar_report.load_run("run").resamples  # their spread follows
+    assert (outcome.status, outcome.out) == (0, case["printed"])
     assert f"truth from {case['truth_column']!r}" in outcome.err
     assert ("Dropped 12 of 300" in outcome.err) == (case["rows_used"] == 288)
     assert cifar_report.load_run("run").test.probabilities.shape == (case["rows_used"], 4)
@@ -27,7 +26,7 @@ def test_what_r_exports_prints_what_caret_prints(case, cli):
 
 def test_json_is_the_metrics_file(cli):
     predictions_table().to_csv("table.csv")
-    assert cli("evaluate", "table.csv", "--json", "--out", "run").out == Path("run/metrics.json").read_text()
+    assert cli("evaluate", "table.csv", "--json", "--out", "run").out == Path("run/metrics.json").read_text("utf-8")
 
 
 @pytest.mark.parametrize("with_scores", [True, False])
@@ -36,7 +35,7 @@ def test_awkward_labels_survive_and_stay_text_in_a_spreadsheet(with_scores):
     predictions_table(classes=labels).iloc[:, : None if with_scores else 3].to_csv(
         "table.csv", quoting=csv.QUOTE_NONNUMERIC, index=False
     )
-    Path("table.csv").write_text(Path("table.csv").read_text().replace("\"'=quoted", "\"''=quoted"))
+    Path("table.csv").write_text(Path("table.csv").read_text("utf-8").replace("\"'=quoted", "\"''=quoted"), "utf-8")
     first = cifar_report.evaluate("table.csv")
     again = cifar_report.evaluate(first.path / "predictions.csv")
     assert sorted(first.classes) == sorted(labels) and first.metrics["n"] == 300
@@ -53,7 +52,7 @@ def test_class_names_cannot_drive_the_terminal(cli):
 
 
 def test_requirements(cli):
-    Path("table.csv").write_text("actual,predicted\ncat,cat\ncat,dog\ndog,dog\ndog,dog\n")
+    Path("table.csv").write_text("actual,predicted\ncat,cat\ncat,dog\ndog,dog\ndog,dog\n", "utf-8")
     assert cli("evaluate", "table.csv", "--require", "accuracy>=75%", "--require", "Sensitivity[dog] > 0.9").status == 0
     outcome = cli("evaluate", "table.csv", "--require", "sensitivity[*]>=0.8", "--out", "run")
     outcome.refused("0.5 for cat", status=3)

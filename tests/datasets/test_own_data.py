@@ -64,8 +64,8 @@ def test_the_splits_do_not_depend_on_the_image_size():
 def test_manifests(header, row):
     paths = class_folders("photos")
     for name in SHAPES:
-        Path(f"{name}.txt").write_text(name + "\n")
-    Path("list.csv").write_text(header + "\n".join(row.format(path=p, label=p.parent.name) for p in paths))
+        Path(f"{name}.txt").write_text(name + "\n", "utf-8")
+    Path("list.csv").write_text(header + "\n".join(row.format(path=p, label=p.parent.name) for p in paths), "utf-8")
     data, expected = load_data("list.csv"), load_data("photos")
     assert data.classes == SHAPES and sorted(map(bytes, data.test.images)) == sorted(map(bytes, expected.test.images))
 
@@ -73,7 +73,7 @@ def test_manifests(header, row):
 def test_a_folder_of_manifests_with_absolute_paths_names_no_user():
     paths = [path.resolve() for path in class_folders("set/photos")]
     for name, part in (("train-index.csv", paths[:21]), ("test-index.csv", paths[21:])):
-        Path("set", name).write_text("\n".join(f"{path},{path.parent.name}" for path in part))
+        Path("set", name).write_text("\n".join(f"{path},{path.parent.name}" for path in part), "utf-8")
     assert list(load_data("set").test.ids[:2]) == ["disc/21.png", "ring/22.png"]
 
 

@@ -70,7 +70,7 @@ def test_copies_of_each_patient_narrow_no_interval_and_decide_no_comparison(cli)
             runs[name, copies] = evaluated(f"{name}{copies}", table.loc[table.index.repeat(copies)])
     once, often = (np.ptp(runs["a", copies].metrics["limits"]["overall"]["accuracy"]) for copies in (1, 25))
     assert often >= once
-    assert "allowing for 60 groups" in cli("evaluate", "a25.csv").out
+    assert "allowing for 60 groups" in cli("evaluate", "a25.csv").err
     assert (
         runs["a", 25].accuracy != runs["b", 25].accuracy and "cannot be told apart" in cli("compare", "a25", "b25").out
     )
