@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from cifar_report.text import printable
 
 _verbose = ContextVar("verbose", default=True)
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 class Notice(NamedTuple):
@@ -38,7 +39,23 @@ def warn(text: str) -> None:
 def _write(text: str) -> None:
     from tqdm import tqdm
 
-    tqdm.write(printable(text), file=sys.stderr)
+    if (lines := _held.get()) is not None:
+        lines.append(text)
+    else:
+        tqdm.write(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def held_back() -> Iterator[list[str]]:
+    """Lines wait in the list until the block ends, so that it can put another before them."""
+    lines: list[str] = []
+    token = _held.set(lines)
+    try:
+        yield lines
+    finally:
+        _held.reset(token)
+        for line in lines:
+            _write(line)
 
 
 def bar(description: str, total: float) -> Any:

@@ -140,11 +140,21 @@ def _show_recipes_of_sweep(groups: list[dict[Any, Any]]) -> None:
 
 
 def show_predictions(table: "pd.DataFrame", top: list[list[tuple[str, float]]], *, as_json: bool) -> None:
-    results = list(zip(table["id"].tolist(), top, table["problem"].fillna("").tolist(), strict=True))
+    marks = ("unsure", "unfamiliar")
+    columns = table[["id", "problem", *marks]].fillna({"problem": ""})
+    results = list(zip(columns.to_dict("records"), top, strict=True))
     if as_json:
-        say_json([{"id": name, "top": dict(best), "problem": problem or None} for name, best, problem in results])
-    elif rows := [[name, *(f"{label} {p:.1%}" for label, p in best)] for name, best, _ in results if best]:
+        say_json([row | {"top": dict(best), "problem": row["problem"] or None} for row, best in results])
+        return
+    rows = [
+        [row["id"], *(f"{label} {p:.1%}" for label, p in best), ", ".join(mark for mark in marks if row[mark])]
+        for row, best in results
+        if best
+    ]
+    if rows:
         say_table(rows, left=range(len(rows[0])))
+    if count := table["unfamiliar"].sum():
+        warn(f"Unlike the training images: {count:,} of {len(table):,}. Trust no answer that is marked unfamiliar.")
 
 
 def refuse_unread(table: "pd.DataFrame") -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cifar_report import progress
 from cifar_report.datasets.grouping import group_images
 from cifar_report.datasets.images import (
     BASE_SIZE,
@@ -188,7 +189,7 @@ class Dataset:
         )
 
     def resized(self, size: int, fit: Fit | None = None) -> "Dataset":
-        preprocessing = replace(self.preprocessing, fit=fit or self.preprocessing.fit)
+        preprocessing = self.for_streaming(fit).preprocessing
         if size == self.images.shape[1] and (preprocessing == self.preprocessing or self.originals is None):
             return replace(self, preprocessing=preprocessing)
         check_size(len(self.items), size)
@@ -196,6 +197,10 @@ class Dataset:
         return replace(
             self, images=images, originals=self._source, preprocessing=preprocessing, before_resizing=self.base_images
         )
+
+    def for_streaming(self, fit: Fit | None) -> "Dataset":
+        """With the fit that `StreamedImages` will use. The images in memory stay as they are."""
+        return replace(self, preprocessing=replace(self.preprocessing, fit=fit or self.preprocessing.fit))
 
     def natural_size(self, rows: Rows) -> int:
         """The side of the largest square that these pictures fill without being enlarged."""
@@ -223,6 +228,21 @@ class Dataset:
                 "Put the file back, or load the data again."
             )
         return decoded.images
+
+
+@dataclass(frozen=True)
+class StreamedImages:
+    """A data set's images at some size. Each slice is read when it is asked for, and not kept."""
+
+    dataset: Dataset
+    size: int
+
+    def __len__(self) -> int:
+        return len(self.dataset.items)
+
+    def __getitem__(self, rows: slice) -> Pixels:
+        with progress.verbosity(False):
+            return self.dataset._read_again(rows, self.size, self.dataset.preprocessing)
 
 
 def _take(array: NDArray[Any], rows: Rows) -> NDArray[Any]:

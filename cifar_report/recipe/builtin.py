@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from cifar_report.errors import InputError
 from cifar_report.recipe.schema import Augmentation, NeonNet, Optimizer, Pretrained, Recipe, ResNet, Stack, WhitenedNet
 
-DEFAULT = "balanced"
+FOR_TINY_IMAGES, FOR_PHOTOS = "balanced", "dinov2"  # the defaults
 
 _BALANCED = Recipe(
     "balanced",
@@ -146,15 +146,11 @@ _PRETRAINED = (
     ),
     Recipe(
         "dinov2",
-        Pretrained("dinov2", 154, Stack("")),
-        "A linear head on a pretrained DINOv2; the best with few images.",
-        Optimizer("adam", 0.0003, anneal_from=0),
-        epochs=15,
-        batch_size=256,
-        patience=5,
-        label_smoothing=0.1,
+        Pretrained("dinov2", 154),
+        "A pretrained DINOv2, with a head chosen for the data; the best on photos.",
+        patience=None,
+        validation=0,
         rare_class_boost=0.5,
-        min_steps=600,
     ),
 )
 

@@ -68,11 +68,15 @@ class WhitenedNet:
 
 @dataclass(frozen=True)
 class Pretrained:
-    """A frozen network whose features are cached, and a head that trains on them."""
+    """A frozen network whose features are cached, and a head on them."""
 
     backbone: Literal["inception", "dinov2"]
     side: int  # of the images that the backbone sees
-    head: Stack
+    head: Stack | None = None  # InceptionV3's is trained; DINOv2's is solved in closed form
+
+    def __post_init__(self) -> None:
+        is_right = (self.head is None) == (self.backbone == "dinov2")
+        Fields(self).require("head", is_right, "a Stack for inception, and None for dinov2")
 
     @property
     def patch(self) -> int:
@@ -283,3 +287,8 @@ class Recipe:
             fields.require("augmentation", self.augmentation == Augmentation(), "none for a pretrained network")
             fields.require("mirror_averaging", not self.mirror_averaging, "False for a pretrained network")
             fields.require("scales", self.scales == (1,), "(1,) for a pretrained network")
+
+    @property
+    def is_solved(self) -> bool:
+        """Whether its head is solved in closed form, so that it has no epochs and no optimiser."""
+        return isinstance(self.network, Pretrained) and self.network.head is None

@@ -36,6 +36,7 @@ class FoldResult:
     best_epoch: int
     temperature: float
     seconds: float
+    held_out: np.ndarray | None = None  # a solved head's for its training items, each without its own group
 
 
 @dataclass
@@ -47,6 +48,7 @@ class Checkpoint:
     finished_folds: list[FoldResult] = field(default_factory=list)
     snapshot: Snapshot = field(default_factory=Snapshot)  # of the fold after those
     first_variables: list[np.ndarray] = field(default_factory=list)  # of a user's model, for each fold to start from
+    alerts: list[str] = field(default_factory=list)
 
     @property
     def seconds(self) -> float:

@@ -121,6 +121,7 @@ class TrainingSummary:
     mirror_averaging: bool = False
     accuracy_without_mirroring: float | None = None  # on the test set, from each image as it is
     shift_averaging: bool = False
+    head: str | None = None  # in words, if it was solved in closed form; there are then no epochs and no history
 
 
 @dataclass
@@ -172,6 +173,7 @@ class RunInfo:
     training: TrainingSummary | None = None
     ensemble: EnsembleSummary | None = None
     notes: list[str] = field(default_factory=list)  # what the reader should know, such as dropped rows
+    alerts: list[str] = field(default_factory=list)  # what the reader must know first, such as a recipe not had
     files: list[str] = field(default_factory=list)  # what we wrote, so all that may be replaced
     format_version: int = FORMAT_VERSION  # of the folder; an older one is migrated as it is read
 

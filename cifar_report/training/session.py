@@ -21,13 +21,11 @@ from cifar_report.runs.schema import TrainingSummary
 from cifar_report.training.calibration import Calibration
 from cifar_report.training.layer_table import layer_table
 from cifar_report.training.loop import Examples, TrainingState, fit
-from cifar_report.training.outcome import SavedModel
+from cifar_report.training.outcome import TRAINING_SAMPLE, SavedModel
 from cifar_report.training.saved_model import Exporter
 from cifar_report.training.trainer import Trainer
 
 Scorer = Callable[[Split, Any], NDArray[np.float32]]  # some rows of a split → (rows, views, classes) logits
-
-_TRAINING_SAMPLE = 2_000
 
 
 class Session:
@@ -90,7 +88,7 @@ class Session:
     def save(self, path: Path) -> SavedModel:
         self._exporter.save(path, self._calibration)
         recipe, train = self.recipe, self.splits["train"]
-        sampled = np.random.default_rng(0).permutation(len(train))[:_TRAINING_SAMPLE]
+        sampled = np.random.default_rng(0).permutation(len(train))[:TRAINING_SAMPLE]
         summary = TrainingSummary(
             recipe=recipe.name,
             description=recipe.description,

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cifar_report.datasets.dataset import Dataset, Split
-from cifar_report.datasets.download import cache_folder
 from cifar_report.datasets.splits import Fold
 from cifar_report.networks.backend import keras
 from cifar_report.networks.pretrained import hub
 from cifar_report.networks.pretrained.backbones import build_backbone
 from cifar_report.recipe.schema import Pretrained, Recipe
-from cifar_report.training.feature_cache import cached_features
+from cifar_report.training.feature_cache import cached_features, feature_folder
 from cifar_report.training.saved_model import batched
 from cifar_report.training.session import Scorer, Session
 
@@ -27,12 +26,12 @@ class TransferSession(Session):
     def __init__(
         self, recipe: Recipe, dataset: Dataset, fold: Fold, weights: Path, *, grayscale: bool, seed: int, policy: str
     ) -> None:
-        assert isinstance(recipe.network, Pretrained)
+        assert isinstance(recipe.network, Pretrained) and recipe.network.head is not None
         self._pretrained, self._policy = recipe.network, policy
         self._weights, self._checksum = weights, hub.checksum(weights)
         self._shape = (*dataset.images.shape[1:3], 1 if grayscale else 3)
         self._backbones: dict[str, Any] = {}
-        head = replace(recipe, network=self._pretrained.head)
+        head = replace(recipe, network=recipe.network.head)
         super().__init__(head, dataset, fold, grayscale=grayscale, seed=seed, policy=policy)
 
     def _example_features(self) -> NDArray[np.float32]:
@@ -42,13 +41,9 @@ class TransferSession(Session):
         # Images that are scored get the features that the saved model computes; training can do with rougher ones.
         policy = self._policy if split is self.splits["train"] else "float32"
         network, (size, _, channels) = self._pretrained, self._shape
-        name = (
-            f"{network.backbone}-{self._checksum[:16]}-{size}to{network.side}-{channels}ch-{policy}-v{_CACHE_VERSION}"
-        )
+        folder = feature_folder(network, self._checksum, size, channels, policy, _CACHE_VERSION)
         extractor = cache(lambda: batched(self._backbone(policy), scale=1 / 255, batch=_BATCH))
-        return cached_features(
-            cache_folder() / "features" / name, super()._inputs(split), lambda part: extractor()(part)
-        )
+        return cached_features(folder, super()._inputs(split), lambda part: extractor()(part))
 
     def _backbone(self, policy: str) -> Any:
         if policy not in self._backbones:

@@ -9,17 +9,18 @@ import numpy as np
 from cifar_report.analysis.selection import keep_thumbnails, sample_rows
 from cifar_report.analysis.thresholds import at_threshold, decide, settle_threshold
 from cifar_report.datasets.images import THUMBNAIL_SIZE, fit_images
-from cifar_report.datasets.splits import Rows
+from cifar_report.datasets.splits import Fold, Rows
 from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.predictions.record import Predictions, first_for_each_item
 from cifar_report.progress import Notice
 from cifar_report.recipe.schema import Augmentation
 from cifar_report.runs import environment
+from cifar_report.runs.checkpoint import FoldResult
 from cifar_report.runs.run import Images, Run
 from cifar_report.runs.schema import RunInfo, Threshold
 from cifar_report.tables.join import find_rows
 from cifar_report.training.augmentation import augment
-from cifar_report.workflow.folds import Trained
+from cifar_report.training.outcome import Trained
 from cifar_report.workflow.jobs import Job
 
 _LEAKS_PICTURED = 24
@@ -27,10 +28,10 @@ _LEAKS_PICTURED = 24
 
 def assemble_run(job: Job, trained: Trained, path: Path, seconds: dict[str, float]) -> Run:
     folds = list(zip(job.plan.folds, trained.results, strict=True))
-    validations = [_predictions(job, fold.validation, result.validation) for fold, result in folds]
+    validations = [_held_back(job, fold, result) for fold, result in folds]
     *out_of_fold, test = (_predictions(job, fold.test, result.test) for fold, result in folds)
     run = Run(path, _info(job, trained, seconds), job.items, test, history=trained.model.history)
-    held_back = first_for_each_item(out_of_fold) if out_of_fold else validations[-1]
+    held_back = first_for_each_item(out_of_fold) if out_of_fold and not job.recipe.is_solved else validations[-1]
     if job.threshold is not None:
         positive = run.info.positive_column
         cuts = [_threshold(job, run, *pair) for pair in zip(validations[:-1], out_of_fold, strict=True)]
@@ -55,6 +56,14 @@ def _predictions(job: Job, rows: Rows, probabilities: np.ndarray) -> Predictions
     return Predictions(job.dataset.ids[rows], job.dataset.labels[rows], decide(probabilities, 0, None), probabilities)
 
 
+def _held_back(job: Job, fold: Fold, result: FoldResult) -> Predictions:
+    """The validation items; and for a solved head all training items too, each scored without its group."""
+    validation = _predictions(job, fold.validation, result.validation)
+    if result.held_out is None:
+        return validation
+    return Predictions.stacked([validation, _predictions(job, fold.train, result.held_out)])
+
+
 def _info(job: Job, trained: Trained, seconds: dict[str, float]) -> RunInfo:
     return RunInfo(
         kind="trained",
@@ -69,6 +78,7 @@ def _info(job: Job, trained: Trained, seconds: dict[str, float]) -> RunInfo:
         seconds=seconds,
         positive=job.positive,
         requirements=list(job.options.require),
+        alerts=job.alerts,
         training=trained.model.summary,
         notes=[*job.dataset.notes, *(notice.text for notice in job.notices)],
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cifar_report.analysis.voting import Method
+from cifar_report.datasets.images import Pixels
 from cifar_report.datasets.preprocessing import Preprocessing
 from cifar_report.errors import InputError
 from cifar_report.networks.pretrained import hub
@@ -13,6 +14,9 @@ from cifar_report.recipe.schema import Pretrained
 from cifar_report.runs.run import MODEL_FILE, Run
 from cifar_report.runs.schema import Member
 from cifar_report.runs.store import check_model_file, load_info
+from cifar_report.training.familiarity import Familiarity, picture_statistics
+from cifar_report.training.ridge import Floats
+from cifar_report.training.solved_model import has_solved_head, solved_scorer
 from cifar_report.workflow.options import FileName
 
 
@@ -22,6 +26,7 @@ class Model(NamedTuple):
     size: int
     preprocessing: Preprocessing
     threshold: float | None = None
+    familiarity: Familiarity | None = None
 
 
 class Classifier(NamedTuple):
@@ -45,9 +50,25 @@ def classifier_of(run: FileName | Run) -> Classifier:
             raise InputError(f"{folder} holds evaluated predictions, with no model. Name a run that was trained.")
         check_model_file(folder / member.model)
         load = _loader(folder / member.model)
-        models.append(Model(load, member.classes, member.image_size[0], member.preprocessing, member.threshold))
+        familiarity = Familiarity.of(folder / member.model)
+        size = member.image_size[0]
+        models.append(Model(load, member.classes, size, member.preprocessing, member.threshold, familiarity))
     method = info.ensemble.method if info.ensemble else "mean"
     return Classifier(info.title, info.classes, models, method, info.positive_column, threshold)
+
+
+def scorer_of(model: Model) -> Callable[[Pixels], tuple[Floats, Floats]]:
+    """Loads the model. The function gives images' probabilities, and what its `familiarity` judges them by."""
+    from cifar_report.training.saved_model import batched
+
+    loaded = model.load()
+    if loaded.input_shape[1:] != (model.size, model.size, 3) or loaded.output_shape[1:] != (len(model.classes),):
+        raise InputError("The model file does not belong to this run. Restore it, or train again.")
+    if has_solved_head(loaded):
+        return solved_scorer(loaded)
+    probabilities = batched(loaded)
+    grayscale = any(layer.name == "grayscale" for layer in loaded.layers)
+    return lambda images: (probabilities(images), picture_statistics(images, grayscale=grayscale))
 
 
 def _loader(path: Path) -> Callable[[], Any]:

@@ -17,8 +17,9 @@ from cifar_report.keywords import option
 from cifar_report.runs.checkpoint import FoldResult
 from cifar_report.runs.folder import claim_folder
 from cifar_report.runs.run import MODEL_FILE
+from cifar_report.training.outcome import Trained
 from cifar_report.workflow.assembling import assemble_run
-from cifar_report.workflow.folds import Trained, new_checkpoint, train_final, train_resample
+from cifar_report.workflow.folds import new_checkpoint, train_job, train_resample
 from cifar_report.workflow.jobs import Job
 from cifar_report.workflow.report import publish
 
@@ -67,7 +68,8 @@ def run_jobs(waiting: dict[Path, Job], client: Any) -> Iterator[tuple[Path, Exce
     import distributed
 
     # As a task's result rather than scattered, since the scheduler can make that again when a worker dies.
-    datasets = {id(job.dataset): replace(job.dataset, originals=None, before_resizing=None) for job in waiting.values()}
+    one_job_each = {id(job.dataset): job for job in waiting.values()}
+    datasets = {key: _with_pixels(job) for key, job in one_job_each.items()}
     sent = {key: client.submit(_unwrap, _Parcel(dataset), pure=False) for key, dataset in datasets.items()}
     futures = {}
     for path, job in waiting.items():
@@ -76,7 +78,7 @@ def run_jobs(waiting: dict[Path, Job], client: Any) -> Iterator[tuple[Path, Exce
         parcel = _Parcel(replace(job, options=replace(job.options, data=None), dataset=no_data, items=pd.DataFrame()))
         folds = [
             client.submit(_train_resample, parcel, dataset, index, key=f"fold{index}-{key}")
-            for index in range(len(job.plan.resamples))
+            for index in range(0 if job.recipe.is_solved else len(job.plan.resamples))  # those share their features
         ]
         futures[client.submit(_train_final, parcel, dataset, *folds, key=f"train-{key}")] = path
     for number, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
@@ -89,6 +91,11 @@ def run_jobs(waiting: dict[Path, Job], client: Any) -> Iterator[tuple[Path, Exce
             progress.note(f"Run {number}/{len(waiting)}: {path.name}")
             yield path, None
         future.release()
+
+
+def _with_pixels(job: Job) -> Dataset:
+    """A worker cannot stream from this machine's files."""
+    return replace(job.dataset.resized(job.image_size), originals=None, before_resizing=None)
 
 
 class _Parcel:
@@ -112,7 +119,7 @@ def _train_final(parcel: _Parcel, dataset: Dataset, *folds: FoldResult) -> tuple
     state = replace(new_checkpoint(job), finished_folds=list(folds))
     with tempfile.TemporaryDirectory() as scratch:
         model = Path(scratch, MODEL_FILE)
-        return train_final(job, model, state, lambda: None), model.read_bytes()
+        return train_job(job, model, state, lambda: None), model.read_bytes()
 
 
 def _receive(path: Path, job: Job, trained: Trained, model: bytes) -> None:

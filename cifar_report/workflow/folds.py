@@ -3,18 +3,23 @@
 import statistics
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from cifar_report import progress
-from cifar_report.datasets.splits import Fold
+from cifar_report.datasets.splits import Fold, Rows
 from cifar_report.networks.pretrained import hub
 from cifar_report.recipe.schema import Pretrained, Recipe
 from cifar_report.runs import environment
 from cifar_report.runs.checkpoint import Checkpoint, FoldResult, Snapshot
-from cifar_report.training.outcome import SavedModel
+from cifar_report.training.familiarity import by_spread, learn_familiarity, picture_statistics
+from cifar_report.training.outcome import Trained
+from cifar_report.training.ridge import Floats, chunks
 from cifar_report.workflow.jobs import Job
+from cifar_report.workflow.solving import solve_job
 
 if TYPE_CHECKING:
     from cifar_report.training.session import Session
@@ -24,20 +29,15 @@ SaveCheckpoint = Callable[[], None]
 _ONE_AT_A_TIME = threading.Lock()  # Keras keeps its seed and precision for the whole process
 
 
-@dataclass
-class Trained:
-    results: list[FoldResult]  # for each fold of the plan
-    model: SavedModel
-    versions: dict[str, str]
-    hardware: dict[str, str]
-
-
 def new_checkpoint(job: Job, options: dict[str, object] | None = None) -> Checkpoint:
-    return Checkpoint(options or {}, job.settings, job.summary.fingerprint)
+    return Checkpoint(options or {}, job.settings, job.summary.fingerprint, alerts=job.alerts)
 
 
 def train_job(job: Job, model_path: Path, state: Checkpoint, save: SaveCheckpoint) -> Trained:
     """Go on from `state`, which is brought up to date and saved after each epoch."""
+    if job.recipe.is_solved:  # its work is in the features, and their cache resumes
+        with _ONE_AT_A_TIME:
+            return solve_job(job, model_path)
     for index in range(len(state.finished_folds), len(job.plan.resamples)):
         result = train_resample(job, index, state, save)
         state.finished_folds.append(result)
@@ -70,8 +70,17 @@ def train_final(job: Job, model_path: Path, state: Checkpoint, save: SaveCheckpo
         session = _train(job, recipe, job.plan.final, state, save)
         result = session.score(temperature)
         model = session.save(model_path)
+    _add_familiarity(job, model_path)
     hardware = environment.hardware(device_name()) | {"training precision": model.precision}
     return Trained([*earlier, result], model, environment.versions("tensorflow", "keras", "scikit-learn"), hardware)
+
+
+def _add_familiarity(job: Job, model_path: Path) -> None:
+    def describe(rows: Rows) -> Floats:
+        parts = (job.dataset.images[chunk] for chunk in chunks(rows))
+        return np.concatenate([picture_statistics(part, grayscale=bool(job.options.grayscale)) for part in parts])
+
+    learn_familiarity(describe, by_spread, job.plan.final.train, job.dataset.labels, job.groups).add_to(model_path)
 
 
 def _train(job: Job, recipe: Recipe, fold: Fold, state: Checkpoint, save: SaveCheckpoint) -> "Session":

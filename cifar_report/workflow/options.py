@@ -125,7 +125,13 @@ class Training(Scoring):
     ] = None
     image_root: Annotated["FileName | None", Option("The folder or archive with a manifest's images.", "ROOT")] = None
     folds: Annotated[
-        "int | None", Option("Cross-validate with this many folds.", "K", default="one hold-out", limits=(2, 100))
+        "int | None",
+        Option(
+            "Cross-validate with this many folds.",
+            "K",
+            default="one hold-out; 5 for dinov2 with no test split",
+            limits=(2, 100),
+        ),
     ] = None
     repeats: Annotated["int | None", Option("Draw the folds this often.", "R", default="1", limits=(1, 100))] = None
     epochs: Annotated["int | None", Option("At most this many.", "N", default="the recipe's", limits=(1, 10_000))] = (
@@ -146,7 +152,9 @@ class Training(Scoring):
         "int | None", Option("Use only N images for training and validation.", "N", limits=(2, _MANY))
     ] = None
     test_size: Annotated["int | None", Option("Use only N test images.", "N", limits=(2, _MANY))] = None
-    image_size: Annotated["int | None", Option("Fit images to N×N pixels.", "N", default="32", limits=(8, 512))] = None
+    image_size: Annotated[
+        "int | None", Option("Fit images to N×N pixels.", "N", default="32; for dinov2, 154 or 196", limits=(8, 512))
+    ] = None
     fit: Annotated[
         "Literal['whole', 'crop'] | None",
         Option(
@@ -176,7 +184,7 @@ class RunOptions(Training, _NewRun):
         Option(
             "One of those that `recipes` lists.",
             "NAME",
-            default="balanced",
+            default="dinov2 for photos, and balanced for tiny images such as CIFAR's",
             in_python="Or a Recipe, or a Keras model that takes pixels from 0 to 1.",
         ),
     ] = None
@@ -263,6 +271,9 @@ class PredictOptions(_Output, _Page):
     _: KW_ONLY
     top: Annotated[
         "int | None", Option("Classes to show for each image.", "K", default="3; 5 for imagenet", limits=(1, 5_000))
+    ] = None
+    min_confidence: Annotated[
+        "float | None", Option("Mark an answer as unsure if its probability is below this.", "P", limits=(0.0, 1.0))
     ] = None
     weights: Annotated["FileName | None", Option("For imagenet, a folder with InceptionV3's weights.", "DIR")] = None
     out: Annotated["FileName | None", Option("Also write a CSV and an HTML grid here.", "DIR")] = None

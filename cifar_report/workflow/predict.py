@@ -22,7 +22,7 @@ from cifar_report.runs.folder import PREDICT, claim_folder
 from cifar_report.runs.store import save_files
 from cifar_report.tables.writing import table_bytes
 from cifar_report.text import as_text
-from cifar_report.workflow.classifiers import Classifier, Model, classifier_of, imagenet
+from cifar_report.workflow.classifiers import Classifier, Model, classifier_of, imagenet, scorer_of
 from cifar_report.workflow.option_fields import takes
 from cifar_report.workflow.options import FileName, PredictOptions
 
@@ -37,8 +37,9 @@ def predict(options: PredictOptions) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A row for each image: `id`, `predicted`, `confidence`, `p_<class>` for each class, and `problem`, which
-        says why a file has no result.
+        A row for each image: `id`, `predicted`, `confidence`, `p_<class>` for each class; `unsure`, if its
+        confidence is below `min_confidence`; `unfamiliar`, if it is unlike the training images; and `problem`,
+        which says why a file has no result.
 
     Examples
     --------
@@ -53,10 +54,12 @@ def predict(options: PredictOptions) -> pd.DataFrame:
         is_imagenet = run == "imagenet" and not Path("imagenet").exists()
         classifier = imagenet(options.weights) if is_imagenet else classifier_of(run)
         source, ids = _source(options.images)
+        if not is_imagenet and all(model.familiarity is None for model in classifier.models):
+            progress.note("This run keeps nothing to tell unfamiliar images by, so none is marked. Train it again.")
         if options.out is None:
-            return _classify(classifier, source, ids)
+            return _classify(classifier, source, ids, options.min_confidence)
         with claim_folder(options.out, name="predict", overwrite=options.overwrite, kind=PREDICT) as folder:
-            table = _classify(classifier, source, ids)
+            table = _classify(classifier, source, ids, options.min_confidence)
             save_files(_files(table, classifier, source, options), {}, folder)
     return table
 
@@ -117,10 +120,12 @@ def _list_files(names: Sequence[FileName]) -> list[str]:
     return files
 
 
-def _classify(classifier: Classifier, source: Any, ids: list[str]) -> pd.DataFrame:
-    members = []
+def _classify(classifier: Classifier, source: Any, ids: list[str], min_confidence: float | None) -> pd.DataFrame:
+    members, verdicts = [], []
     for model in classifier.models:
-        scores, problems = _score(model, source)
+        scores, is_unfamiliar, problems = _score(model, source)
+        if model.familiarity is not None:
+            verdicts.append(is_unfamiliar)
         scores = scores[:, positions(classifier.classes, model.classes)]
         members.append((decide(scores, classifier.positive, model.threshold), scores))
     cut = None if classifier.threshold is None else (classifier.positive, classifier.threshold)
@@ -134,10 +139,13 @@ def _classify(classifier: Classifier, source: Any, ids: list[str]) -> pd.DataFra
         }
     )
     by_class = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in classifier.classes])
-    return pd.concat([table, by_class, pd.Series(problems, table.index, name="problem", dtype=object)], axis=1)
+    marks = pd.DataFrame({"unsure": table["confidence"] < np.float32(min_confidence or 0)})
+    marks["unfamiliar"] = 2 * np.sum(verdicts, axis=0) >= max(1, len(verdicts))  # to at least half of the members
+    marks.loc[list(problems), "unfamiliar"] = False
+    return pd.concat([table, by_class, marks, pd.Series(problems, table.index, name="problem", dtype=object)], axis=1)
 
 
-def _score(model: Model, source: Any) -> tuple[Any, dict[int, str]]:
+def _score(model: Model, source: Any) -> tuple[Any, NDArray[np.bool_], dict[int, str]]:
     """Files are decoded in another thread, while TensorFlow loads and then while it computes."""
 
     def read(start: int) -> Decoded:
@@ -148,22 +156,22 @@ def _score(model: Model, source: Any) -> tuple[Any, dict[int, str]]:
             return read_images(part, model.size, model.preprocessing)
 
     scores = np.zeros((len(source), len(model.classes)), np.float32)
+    is_unfamiliar = np.zeros(len(source), bool)
     problems: dict[int, str] = {}
     with ThreadPoolExecutor(1) as reader, progress.bar("Predicting", len(source)) as bar:
         coming = reader.submit(read, 0)
         if len(source) == 1 and coming.result().problems:  # nothing to load TensorFlow for
-            return scores, coming.result().problems
+            return scores, is_unfamiliar, coming.result().problems
         from cifar_report.networks.backend import explaining_memory
-        from cifar_report.training.saved_model import batched
 
-        loaded = model.load()
-        if loaded.input_shape[1:] != (model.size, model.size, 3) or loaded.output_shape[1:] != (len(model.classes),):
-            raise InputError("The model file does not belong to this run. Restore it, or train again.")
-        call = batched(loaded)
+        score = scorer_of(model)
         for start in range(0, len(source), _FILES_AT_ONCE):
             decoded, coming = coming.result(), reader.submit(read, start + _FILES_AT_ONCE)
+            rows = slice(start, start + _FILES_AT_ONCE)
             with explaining_memory():
-                scores[start : start + _FILES_AT_ONCE] = call(decoded.images)
+                scores[rows], descriptions = score(decoded.images)
+            if model.familiarity is not None:
+                is_unfamiliar[rows] = model.familiarity.is_unfamiliar(descriptions)
             problems.update({start + index: problem for index, problem in decoded.problems.items()})
             bar.update(len(decoded.images))
-    return scores, problems
+    return scores, is_unfamiliar, problems

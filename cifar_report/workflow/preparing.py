@@ -33,6 +33,7 @@ class SplitRequest(NamedTuple):
     repeats: int
     image_size: int
     fit: Fit | None
+    streams: bool  # each image is needed only once, so large ones need not be in memory
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Prepared:
     items: pd.DataFrame
     dataset: Dataset
     plan: SplitPlan
+    groups: Rows
     summary: DataSummary
     has_own_validation: bool
     notices: list[Notice]
@@ -98,7 +100,11 @@ class DataPreparer:
             repeats=request.repeats,
         )
         used, compact_plan = plan.compacted()
-        dataset = whole.select(used).resized(request.image_size, request.fit)
+        dataset = whole.select(used)
+        if request.streams and request.image_size > dataset.images.shape[1]:
+            dataset = dataset.for_streaming(request.fit)
+        else:
+            dataset = dataset.resized(request.image_size, request.fit)
         scored = plan.final.test if len(plan.final.test) else plan.final.train
         splits = plan.final.splits | {"test": scored}
         class_count = len(whole.classes)
@@ -119,7 +125,8 @@ class DataPreparer:
         )
         own_validation = np.isin(self._given.validation, plan.folds[0].validation)
         notices = [*self.grouping.notices, *self._about_splits(plan, int((~own_validation).sum()))]
-        return Prepared(self._items(plan), dataset, compact_plan, summary, bool(own_validation.any()), notices)
+        groups = self.grouping.codes[used]
+        return Prepared(self._items(plan), dataset, compact_plan, groups, summary, bool(own_validation.any()), notices)
 
     def _items(self, plan: SplitPlan) -> pd.DataFrame:
         """An item that the run did not use has no split."""

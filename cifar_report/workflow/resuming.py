@@ -57,6 +57,8 @@ def reopen_finished(options: RunOptions, folder: OutputFolder) -> Run:
         "flip": bool((settings.augmentation or {}).get("flip")),
         "augment": bool(settings.augmentation) and options.augment is False,
     }
+    if run.info.training and run.info.training.head:  # a solved head had no use for these
+        stored = {name: value for name, value in stored.items() if name not in ("epochs", "patience", "batch_size")}
     _require_same_settings(stored, {name: value for name, value in _as_settings(options).items() if name in stored})
     if options.data is not None:
         data = load_training_data(with_paths(options))

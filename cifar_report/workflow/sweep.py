@@ -21,6 +21,7 @@ from cifar_report.runs.folder import COMPARE, RUN, claim_folder
 from cifar_report.runs.schema import Settings
 from cifar_report.runs.store import load_info, load_run
 from cifar_report.text import as_file_name
+from cifar_report.training.solved_model import PRECISION
 from cifar_report.workflow import cluster
 from cifar_report.workflow.compare import publish_comparison
 from cifar_report.workflow.jobs import Job, chosen_recipe, colour_of, plan_job
@@ -97,10 +98,8 @@ def _run_all(planned: list[Job], root: Path, options: SweepOptions) -> tuple[lis
     """Every job's folder, and the errors of those that failed."""
     with cluster.connect(options.scheduler) if options.scheduler else nullcontext() as client:
         precision = cluster.shared_precision(client) if client else cluster.version_and_precision()[1]
-        jobs = {
-            _key(job.summary.fingerprint, job.settings, __version__, precision): replace(job, precision=precision)
-            for job in planned
-        }
+        planned = [replace(job, precision=PRECISION if job.recipe.is_solved else precision) for job in planned]
+        jobs = {_key(job.summary.fingerprint, job.settings, __version__, job.precision): job for job in planned}
         finished = _finished_runs(root if options.out is not None else root.parent)
         paths = {key: finished.get(key) or root / _folder_name(job, key) for key, job in jobs.items()}
         waiting = {paths[key]: job for key, job in jobs.items() if key not in finished}

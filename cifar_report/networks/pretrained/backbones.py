@@ -1,13 +1,10 @@
-"""Pretrained networks as Keras models, from pixels between 0 and 1 to features."""
+"""InceptionV3 as a Keras model: from pixels between 0 and 1 to features, or to ImageNet's classes."""
 
 from pathlib import Path
 from typing import Any
 
-from cifar_report.errors import InputError
-from cifar_report.keywords import option
 from cifar_report.networks.backend import keras, precision
 from cifar_report.networks.pretrained import hub
-from cifar_report.networks.pretrained.dinov2 import dinov2
 from cifar_report.networks.pretrained.inception import imagenet_logits, inception
 from cifar_report.recipe.schema import Pretrained
 
@@ -22,13 +19,8 @@ def build_backbone(network: Pretrained, weights_file: Path, shape: tuple[int, ..
             )(x)
         if shape[2] == 1:
             x = keras.layers.Concatenate(dtype="float32")([x, x, x])
-        try:
-            features = {"inception": inception, "dinov2": dinov2}[network.backbone](x, weights)
-        except (KeyError, ValueError) as error:
-            repository = hub.REPOSITORIES[network.backbone].name
-            raise InputError(
-                f"{weights_file} does not hold the weights of {repository}. Check {option('weights')}."
-            ) from error
+        with hub.expecting(network.backbone, weights_file):
+            features = inception(x, weights)
         return keras.Model(inputs, keras.ops.cast(features, "float32"), name=network.backbone, trainable=False)
 
 

@@ -1,9 +1,12 @@
-"""Finds pretrained weights: in a folder that the user names, or on huggingface.co. Needs the `transfer` extra."""
+"""Finds pretrained weights: in a folder that the user names, or on huggingface.co."""
 
 import hashlib
 import json
 import os
-from importlib.util import find_spec
+import queue
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,15 +26,12 @@ REPOSITORIES = {
     "dinov2": Repository("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "Apache-2.0"),
 }
 _WEIGHTS = "model.safetensors"  # plain arrays: unlike PyTorch's own files, it can hold no code
+_ANSWER_SECONDS = 5
 # timm's repository does not list the classes.
 _IMAGENET_NAMES = Repository("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", "Apache-2.0")
 
 
 def weights_file(backbone: str, folder: str | os.PathLike[str] | None) -> Path:
-    if not (find_spec("huggingface_hub") and find_spec("safetensors")):
-        raise InputError(
-            "Pretrained networks need the transfer extra. In the project's folder, run: pip install '.[transfer]'"
-        )
     if folder is None:
         return _download(REPOSITORIES[backbone], _WEIGHTS)
     path = Path(folder) if Path(folder).is_file() else Path(folder, _WEIGHTS)
@@ -49,6 +49,17 @@ def read_weights(path: Path) -> dict[str, Any]:
         return safetensors.numpy.load_file(path)
     except (safetensors.SafetensorError, TypeError) as error:
         raise InputError(f"{path} cannot be read ({error}). Download it again.") from error
+
+
+@contextmanager
+def expecting(backbone: str, path: Path) -> Iterator[None]:
+    """Around the code that picks a network's arrays out of a file."""
+    try:
+        yield
+    except (KeyError, ValueError) as error:
+        raise InputError(
+            f"{path} does not hold the weights of {REPOSITORIES[backbone].name}. Check {option('weights')}."
+        ) from error
 
 
 def checksum(path: Path) -> str:
@@ -69,8 +80,9 @@ def _download(repository: Repository, file: str) -> Path:
     cached = huggingface_hub.try_to_load_from_cache(repository.name, file, revision=repository.revision)
     if isinstance(cached, str):
         return Path(cached)
-    progress.note(f"Downloading {file} of {repository.name} (licence: {repository.licence}) from huggingface.co")
     try:
+        _ask_for(huggingface_hub.hf_hub_url(repository.name, file, revision=repository.revision))
+        progress.note(f"Downloading {file} of {repository.name} (licence: {repository.licence}) from huggingface.co")
         return Path(huggingface_hub.hf_hub_download(repository.name, file, revision=repository.revision))
     except Exception as error:  # the library passes on the errors of whichever HTTP client it uses
         response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
@@ -79,3 +91,26 @@ def _download(repository: Repository, file: str) -> Path:
             f"Could not download {file} of {repository.name} from huggingface.co ({cause}). "
             f"Try again when online, or name a folder that has the weights with {option('weights')}."
         ) from error
+
+
+def _ask_for(url: str) -> None:
+    """Fails within seconds. A download retries for minutes, and a name look-up has no time limit at all."""
+    import huggingface_hub
+
+    outcome: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+
+    def ask() -> None:
+        try:
+            huggingface_hub.get_hf_file_metadata(url, timeout=_ANSWER_SECONDS)
+        except Exception as error:
+            outcome.put(error)
+        else:
+            outcome.put(None)
+
+    threading.Thread(target=ask, daemon=True).start()
+    try:
+        error = outcome.get(timeout=_ANSWER_SECONDS)
+    except queue.Empty:
+        raise TimeoutError from None
+    if error is not None:
+        raise error

@@ -1,0 +1,75 @@
+"""A solved head on DINOv2's features: a linear part, and perhaps a Gaussian kernel's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cifar_report.networks.pretrained.dinov2_weights import Affine
+from cifar_report.training.ridge import Floats
+
+NAME = "head"
+
+
+@dataclass
+class Waves:
+    """Random Fourier features (Rahimi and Recht, 2007), whose products come close to exp(−distance² / 2).
+
+    An exact kernel would have to keep every training image's features in the model. These keep none.
+    """
+
+    view: Floats  # a weight for each feature
+    axes: Floats  # the main directions of the weighted features
+    frequencies: Floats
+
+    def __call__(self, standard: Floats) -> Floats:
+        weighted = standard * self.view
+        coordinates = weighted @ self.axes
+        off_the_axes = np.square(weighted).sum(axis=1) - np.square(coordinates).sum(axis=1)
+        phases = coordinates @ self.frequencies
+        waves = np.empty((len(standard), 2, phases.shape[1]), np.float32)
+        np.cos(phases, out=waves[:, 0])
+        np.sin(phases, out=waves[:, 1])
+        waves *= np.exp(-off_the_axes / 2)[:, None, None]
+        return waves.reshape(len(standard), -1)
+
+
+@dataclass
+class Head:
+    mean: Floats
+    spread: Floats
+    linear: Affine
+    waves: Waves | None = None
+    wave_weights: Floats | None = None
+
+    def logits(self, features: NDArray[Any]) -> Floats:
+        standard = (features - self.mean) / self.spread
+        logits = standard @ self.linear.kernel + self.linear.bias
+        if self.waves is not None and self.wave_weights is not None:
+            logits += self.waves(standard) @ self.wave_weights
+        return logits
+
+    def in_keras(self) -> Any:
+        """`logits` in stock layers."""
+        from cifar_report.networks.backend import keras
+        from cifar_report.networks.pretrained.dinov2_keras import dense_layer
+
+        def product(x: Any, kernel: Floats, name: str) -> Any:
+            return dense_layer(Affine(kernel, np.zeros(kernel.shape[1], np.float32)), name)(x)
+
+        def squared_length(x: Any) -> Any:
+            return keras.ops.sum(keras.ops.square(x), axis=1, keepdims=True)
+
+        features = keras.Input(self.mean.shape)
+        scale, offset = 1 / self.spread, -self.mean / self.spread
+        standard = keras.layers.Rescaling(scale.tolist(), offset.tolist(), name="standardize")(features)
+        logits = dense_layer(self.linear, "linear_scores")(standard)
+        if self.waves is not None and self.wave_weights is not None:
+            weighted = keras.layers.Rescaling(self.waves.view.tolist(), name="kernel_view")(standard)
+            coordinates = product(weighted, self.waves.axes, "kernel_axes")
+            off_the_axes = squared_length(weighted) - squared_length(coordinates)
+            phases = product(coordinates, self.waves.frequencies, "kernel_phases")
+            waves = keras.ops.concatenate([keras.ops.cos(phases), keras.ops.sin(phases)], axis=1)
+            logits = logits + product(waves, self.wave_weights, "kernel_scores") * keras.ops.exp(off_the_axes * -0.5)
+        return keras.Model(features, logits, name=NAME)

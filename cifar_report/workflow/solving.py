@@ -1,0 +1,111 @@
+"""A job whose head is solved in closed form. Each image's features are computed once, and serve every fold."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cifar_report import progress
+from cifar_report.datasets.dataset import StreamedImages
+from cifar_report.datasets.splits import Fold
+from cifar_report.networks.pretrained import hub
+from cifar_report.networks.pretrained.dinov2_weights import Layers, dinov2_layers
+from cifar_report.recipe.schema import Pretrained
+from cifar_report.runs import environment
+from cifar_report.runs.checkpoint import FoldResult
+from cifar_report.runs.schema import TrainingSummary
+from cifar_report.training import solved_model
+from cifar_report.training.calibration import Calibration
+from cifar_report.training.familiarity import by_direction, learn_familiarity
+from cifar_report.training.feature_cache import cached_features, feature_folder
+from cifar_report.training.head_fitting import FittedHead, fit_head
+from cifar_report.training.outcome import TRAINING_SAMPLE, SavedModel, Trained
+from cifar_report.training.ridge import chunks
+from cifar_report.workflow.jobs import Job
+
+_FEATURES_VERSION = 2  # raise it when the network computes anything differently
+
+
+def solve_job(job: Job, model_path: Path) -> Trained:
+    started = time.perf_counter()
+    features, backbone = _features_and_backbone(job)
+    results = []
+    for fold in job.plan.folds:
+        fitted = _fit(job, features, fold)
+        validation, test = (fitted.probabilities(features, rows) for rows in (fold.validation, fold.test))
+        seconds, started = time.perf_counter() - started, time.perf_counter()
+        results.append(FoldResult(validation, test, 0, fitted.calibration.temperature, seconds, fitted.held_out))
+        if fold is not job.plan.final:
+            progress.note(f"Fold {len(results)}/{len(job.plan.resamples)}: {fitted.description}")
+    progress.note(f"The model to keep: {fitted.description}")
+    model = _save(job, fitted, features, backbone, model_path)
+    embeddings = np.empty((len(features), solved_model.embeddings_of(features[:1]).shape[1]), np.float16)
+    for rows in chunks(np.arange(len(features))):
+        embeddings[rows] = solved_model.embeddings_of(features[rows])
+    versions = environment.versions("tensorflow", "keras", "scikit-learn", "onnxruntime")
+    hardware = environment.hardware() | {"training precision": model.precision}
+    return Trained(results, model, versions, hardware, embeddings)
+
+
+def _features_and_backbone(job: Job) -> tuple[NDArray[Any], Any]:
+    """TensorFlow is needed only to save the model, so it loads while the features are computed."""
+    network, size, grayscale = job.recipe.network, job.image_size, bool(job.options.grayscale)
+    assert isinstance(network, Pretrained)
+    channels = 1 if grayscale else 3
+    weights = hub.weights_file(network.backbone, job.options.weights)
+    layers = dinov2_layers(weights, size, network.side)
+    extract = solved_model.feature_function(layers, size, grayscale=grayscale)
+    folder = feature_folder(network, hub.checksum(weights), size, channels, solved_model.PRECISION, _FEATURES_VERSION)
+    progress.note(f"The network looks at {len(job.dataset.ids):,} images, at {network.side} pixels")
+    with ThreadPoolExecutor(1) as loader:
+        backbone = loader.submit(_keras_backbone, layers, size, channels)
+        features = cached_features(folder, StreamedImages(job.dataset, size), extract)
+    return features, backbone.result()
+
+
+def _keras_backbone(layers: Layers, size: int, channels: int) -> Any:
+    from cifar_report.networks.pretrained.dinov2_keras import keras_dinov2
+
+    return keras_dinov2(layers, size, channels)
+
+
+def _fit(job: Job, features: NDArray[Any], fold: Fold) -> FittedHead:
+    labels = job.dataset.labels[fold.train]
+    counts = np.bincount(labels, minlength=len(job.dataset.classes)).tolist()
+    start = Calibration.for_counts(counts, job.recipe.rare_class_boost)
+    return fit_head(features, fold.train, labels, job.groups[fold.train], start, job.options.seed or 0)
+
+
+def _save(job: Job, fitted: FittedHead, features: NDArray[Any], backbone: Any, path: Path) -> SavedModel:
+    from cifar_report.training.layer_table import layer_table
+    from cifar_report.training.saved_model import Exporter
+
+    grayscale, train, labels = bool(job.options.grayscale), job.plan.final.train, job.dataset.labels
+    network = solved_model.whole_network(backbone, fitted.head)
+    exporter = Exporter(
+        network, job.image_size, grayscale=grayscale, mirror=False, shift=False, gives_probabilities=False
+    )
+    exporter.save(path, fitted.calibration)
+    familiarity = learn_familiarity(
+        lambda rows: solved_model.embeddings_of(features[rows]), by_direction, train, labels, job.groups
+    )
+    familiarity.add_to(path)
+    sampled = np.random.default_rng(0).permutation(train)[:TRAINING_SAMPLE]
+    summary = TrainingSummary(
+        recipe=job.recipe.name,
+        description=job.recipe.description,
+        grayscale=grayscale,
+        layers=layer_table(network),
+        parameters=network.count_params(),
+        epochs_planned=0,
+        stopped_epoch=0,
+        best_epoch=0,
+        train_accuracy=float((fitted.probabilities(features, sampled).argmax(axis=1) == labels[sampled]).mean()),
+        train_accuracy_items=len(sampled),
+        temperature=fitted.calibration.temperature,
+        head=fitted.description,
+    )
+    return SavedModel(summary, None, solved_model.PRECISION, features[train[0]].astype(np.float32))
