@@ -26,9 +26,10 @@ class Notice(NamedTuple):
             note(self.text)
 
 
-def note(text: str) -> None:
+def note(text: str, *, first: bool = False) -> None:
+    """`first` puts it before the lines that are `held_back`."""
     if _verbose.get():
-        _write(text)
+        _write(text, first=first)
 
 
 def warn(text: str) -> None:
@@ -36,22 +37,22 @@ def warn(text: str) -> None:
     _write("Warning: " + text)
 
 
-def _write(text: str) -> None:
+def _write(text: str, *, first: bool = False) -> None:
     from tqdm import tqdm
 
     if (lines := _held.get()) is not None:
-        lines.append(text)
+        lines.insert(0 if first else len(lines), text)
     else:
         tqdm.write(printable(text), file=sys.stderr)
 
 
 @contextmanager
-def held_back() -> Iterator[list[str]]:
-    """Lines wait in the list until the block ends, so that it can put another before them."""
+def held_back() -> Iterator[None]:
+    """Lines wait until the block ends, so that one which is known only then can still come first."""
     lines: list[str] = []
     token = _held.set(lines)
     try:
-        yield lines
+        yield
     finally:
         _held.reset(token)
         for line in lines:

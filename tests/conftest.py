@@ -28,6 +28,9 @@ def own_environment(tmp_path_factory):
         patch.setenv("CIFAR_REPORT_DATA", "digits")
         patch.setenv("CIFAR_REPORT_CACHE", str(home / "cache"))
         patch.setenv("KERAS_HOME", str(home))
+        if not os.environ.get("TEST_PRETRAINED"):
+            patch.setenv("HF_HUB_CACHE", str(home / "hub"))
+            patch.setenv("HF_HUB_OFFLINE", "1")
         yield
 
 

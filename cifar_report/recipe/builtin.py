@@ -150,7 +150,7 @@ _PRETRAINED = (
         "A pretrained DINOv2, with a head chosen for the data; the best on photos.",
         patience=None,
         validation=0,
-        rare_class_boost=0.5,
+        rare_class_boost=0.35,
     ),
 )
 

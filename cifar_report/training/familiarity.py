@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from cifar_report.datasets.images import BASE_SIZE, Pixels, fit_images
 from cifar_report.datasets.splits import Rows
@@ -64,12 +65,13 @@ def learn_familiarity(
     """The limit is the distance that few training images pass when their own group is left out."""
     rows = np.sort(np.random.default_rng(0).permutation(rows)[:_MAX_IMAGES])
     descriptions, labels = describe(rows), labels[rows]
-    familiarity = measure(descriptions, labels)
     parts = parts_by_group(groups[rows])
-    distances = familiarity.distances(descriptions)
-    for part in parts if len(parts) > 1 else ():
-        others = measure(np.delete(descriptions, part, axis=0), np.delete(labels, part))
-        distances[part] = others.distances(descriptions[part])
+    with threadpool_limits(1, "blas"):  # the matrices are too small to gain from more
+        familiarity = measure(descriptions, labels)
+        distances = familiarity.distances(descriptions)
+        for part in parts if len(parts) > 1 else ():
+            others = measure(np.delete(descriptions, part, axis=0), np.delete(labels, part))
+            distances[part] = others.distances(descriptions[part])
     familiarity.limit = float(np.quantile(distances, 1 - _FALSE_ALARMS, method="higher"))
     if len(rows) < 1 / _FALSE_ALARMS:  # too few to show how far familiar images can lie
         familiarity.limit = max(familiarity.limit, float(distances.mean() + 3 * distances.std()))

@@ -23,6 +23,11 @@ class Waves:
     axes: Floats  # the main directions of the weighted features
     frequencies: Floats
 
+    @property
+    def scale(self) -> float:
+        """It gives an image's waves a length of at most 1, as the kernel has."""
+        return self.frequencies.shape[1] ** -0.5
+
     def __call__(self, standard: Floats) -> Floats:
         weighted = standard * self.view
         coordinates = weighted @ self.axes
@@ -31,7 +36,7 @@ class Waves:
         waves = np.empty((len(standard), 2, phases.shape[1]), np.float32)
         np.cos(phases, out=waves[:, 0])
         np.sin(phases, out=waves[:, 1])
-        waves *= np.exp(-off_the_axes / 2)[:, None, None]
+        waves *= self.scale * np.exp(-off_the_axes / 2)[:, None, None]
         return waves.reshape(len(standard), -1)
 
 
@@ -71,5 +76,6 @@ class Head:
             off_the_axes = squared_length(weighted) - squared_length(coordinates)
             phases = product(coordinates, self.waves.frequencies, "kernel_phases")
             waves = keras.ops.concatenate([keras.ops.cos(phases), keras.ops.sin(phases)], axis=1)
-            logits = logits + product(waves, self.wave_weights, "kernel_scores") * keras.ops.exp(off_the_axes * -0.5)
+            scores = product(waves, self.waves.scale * self.wave_weights, "kernel_scores")
+            logits = logits + scores * keras.ops.exp(off_the_axes * -0.5)
         return keras.Model(features, logits, name=NAME)

@@ -12,6 +12,7 @@ from cifar_report.networks.pretrained.dinov2_weights import Affine
 from cifar_report.training.calibration import Calibration
 from cifar_report.training.head import Head, Waves
 from cifar_report.training.ridge import MAX_EXACT_ITEMS, Floats, chunks, fit_ridge, solve_kernel
+from cifar_report.training.ridge_calibration import Calibrator
 
 # Early blocks see texture, and late ones see objects.
 _VIEWS = {
@@ -26,7 +27,6 @@ _ITEMS_TO_CHOOSE_ON = 2_000
 _AXES = 256
 _FREQUENCIES, _FREQUENCIES_FOR_MANY_ITEMS = 8_192, 2_048
 _MAX_WAVE_WEIGHTS = 4_000_000
-_LOGIT_SCALE = 8  # ridge scores lie near 0 and 1, so this brings the temperature near 1
 
 
 @dataclass
@@ -47,32 +47,12 @@ class _Choice(NamedTuple):
     kernel_view: str
 
 
-class _Judge:
-    """Calibrates held-out scores, and gives their log loss."""
-
-    def __init__(self, labels: NDArray[Any], groups: NDArray[Any], start: Calibration) -> None:
-        self._start = start
-        # A class with one group is unknown once that is left out. The final model does know it.
-        label_of_pair = np.unique(np.column_stack([labels, groups]), axis=0)[:, 0]
-        self._counted = np.bincount(label_of_pair)[labels] > 1
-        self._labels = labels[self._counted]
-
-    def calibration(self, scores: Floats) -> Calibration:
-        if not len(self._labels):
-            return self._start
-        return self._start.fitted(_LOGIT_SCALE * scores[self._counted], self._labels)
-
-    def loss(self, scores: Floats) -> float:
-        probabilities = self.calibration(scores).probabilities(_LOGIT_SCALE * scores[self._counted])
-        return float(-np.log(probabilities[np.arange(len(self._labels)), self._labels] + 1e-12).sum())
-
-
 def fit_head(
-    features: NDArray[Any], rows: Rows, labels: NDArray[Any], groups: NDArray[Any], start: Calibration, seed: int
+    features: NDArray[Any], rows: Rows, labels: NDArray[Any], groups: NDArray[Any], boosts: Floats, seed: int
 ) -> FittedHead:
-    """`labels` and `groups` are those of `rows`. `start` holds the classes' offsets."""
+    """`labels` and `groups` are those of `rows`. `boosts` has an offset for each class."""
     random = np.random.default_rng(seed)
-    targets = np.eye(len(start.offsets), dtype=np.float32)[labels]
+    targets = np.eye(len(boosts), dtype=np.float32)[labels]
     some = np.sort(random.permutation(len(rows))[:_ITEMS_TO_CHOOSE_ON])
     mean, spread = _mean_and_spread(features[rows[some]].astype(np.float32))
 
@@ -80,28 +60,28 @@ def fit_head(
         return (features[rows[positions]] - mean) / spread
 
     sample = standard(some)
-    choice = _choose(sample, targets[some], groups[some], _Judge(labels[some], groups[some], start))
+    choice = _choose(sample, targets[some], groups[some], Calibrator(labels[some], groups[some], boosts))
     view = _view_weights(choice.linear_view, len(mean))
     used = np.flatnonzero(view)
-    linear = fit_ridge(lambda part: standard(part)[:, used] * view[used], targets, groups, choice.linear_penalty)
+    linear = fit_ridge(
+        lambda part: standard(part).take(used, axis=1) * view[used], targets, groups, choice.linear_penalty
+    )
     waves = _draw_waves(sample, _view_weights(choice.kernel_view, len(mean)), targets.shape, random)
-    # Each item's waves have a squared length of up to their number, where the kernel has 1.
-    wave_scale = np.float32(waves.frequencies.shape[1] ** -0.5)
-    kernel = fit_ridge(lambda part: waves(standard(part)) * wave_scale, targets, groups, _KERNEL_PENALTY)
+    kernel = fit_ridge(lambda part: waves(standard(part)), targets, groups, _KERNEL_PENALTY)
 
     def blend(share: float, of_linear: Floats, of_kernel: Floats) -> Floats:
         return np.float32(1 - share) * of_linear + np.float32(share) * of_kernel
 
-    judge = _Judge(labels, groups, start)
+    judge = Calibrator(labels, groups, boosts)
     share = min(_KERNEL_SHARES, key=lambda share: judge.loss(blend(share, linear.held_out, kernel.held_out)))
     weights = np.zeros((len(mean), targets.shape[1]), np.float32)
-    weights[used] = _LOGIT_SCALE * (1 - share) * view[used, None] * linear.weights
-    head = Head(mean, spread, Affine(weights, _LOGIT_SCALE * blend(share, linear.bias, kernel.bias)))
+    weights[used] = (1 - share) * view[used, None] * linear.weights
+    head = Head(mean, spread, Affine(weights, blend(share, linear.bias, kernel.bias)))
     if share:
-        head.waves, head.wave_weights = waves, _LOGIT_SCALE * share * wave_scale * kernel.weights
+        head.waves, head.wave_weights = waves, share * kernel.weights
     scores = blend(share, linear.held_out, kernel.held_out)
     calibration = judge.calibration(scores)
-    return FittedHead(head, calibration, calibration.probabilities(_LOGIT_SCALE * scores), _describe(choice, share))
+    return FittedHead(head, calibration, calibration.probabilities(scores), _describe(choice, share))
 
 
 def _mean_and_spread(features: Floats) -> tuple[Floats, Floats]:
@@ -117,7 +97,7 @@ def _view_weights(view: str, width: int) -> Floats:
     return (is_used / np.sqrt(is_used.sum())).astype(np.float32)
 
 
-def _choose(standard: Floats, targets: Floats, groups: NDArray[Any], judge: _Judge) -> _Choice:
+def _choose(standard: Floats, targets: Floats, groups: NDArray[Any], judge: Calibrator) -> _Choice:
     def loss(kernel: Floats, penalty: float) -> float:
         return judge.loss(solve_kernel(kernel, targets, groups, penalty)[1])
 

@@ -33,13 +33,11 @@ def load_and_choose(options: RunOptions) -> tuple[RunOptions, DataPreparer, list
         options = replace(options, recipe=FOR_TINY_IMAGES)
         _announce(options, ", since the images are tiny")
         return options, DataPreparer(options), []
-    with progress.held_back() as lines:
+    with progress.held_back():
         data = DataPreparer(options)
         choice = choose_recipe(options, data.whole)
         options = replace(options, recipe=choice.recipe)
-        later, lines[:] = list(lines), []
         _announce(options, f", since {choice.reason}")
-        lines += later
     if choice.alert:
         progress.warn(choice.alert)
     return options, data, [choice.alert] if choice.alert else []
@@ -65,4 +63,4 @@ def _announce(options: RunOptions, reason: str) -> None:
     # People who came for the article's network should learn at once that the default is another.
     if recipe is not MEDIUM and not recipe.is_solved:
         text += f" For the Medium article's own network: {option('recipe', MEDIUM.name)}"
-    progress.note(text)
+    progress.note(text, first=True)

@@ -3,6 +3,7 @@
 from cifar_report import progress
 from cifar_report.analysis.alignment import pooled_images
 from cifar_report.analysis.comparison import Comparison
+from cifar_report.analysis.narrowing import on_same_items
 from cifar_report.errors import RequirementError
 from cifar_report.runs.folder import COMPARE, OutputFolder, claim_folder
 from cifar_report.runs.store import load_runs, save_files
@@ -27,7 +28,8 @@ def compare(options: CompareOptions) -> Comparison:
     >>> cifar_report.compare(["old", "new"]).table["run"].tolist()
     ['new', 'old']
     """
-    comparison = Comparison(load_runs(options.runs, images=options.images))
+    with progress.verbosity(options.verbose):
+        comparison = Comparison(on_same_items(load_runs(options.runs, images=options.images)))
     title = options.title or f"{len(comparison.runs)} runs compared"
     with (
         progress.verbosity(options.verbose),

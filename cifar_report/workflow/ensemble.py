@@ -8,6 +8,7 @@ import numpy as np
 from cifar_report import progress
 from cifar_report.analysis.alignment import align, have_same_folds, joined, name_runs, pooled_images, shared_validation
 from cifar_report.analysis.pairing import against_best_member
+from cifar_report.analysis.narrowing import on_same_items
 from cifar_report.analysis.voting import Answers, Method, accuracy_by_size, combine
 from cifar_report.errors import InputError
 from cifar_report.keywords import option
@@ -43,7 +44,9 @@ def ensemble(options: EnsembleOptions) -> Run:
     >>> cifar_report.ensemble(runs, method="vote").accuracy
     1.0
     """
-    rules, runs = parse_rules(options.require), load_runs(options.runs, images=options.images)
+    rules = parse_rules(options.require)
+    with progress.verbosity(options.verbose):
+        runs = on_same_items(load_runs(options.runs, images=options.images))
     names, method = name_runs(runs), options.method
     _check_members(runs, names, method)
     tests, info = align(runs, names), _info(runs, names, options)

@@ -1,12 +1,15 @@
 """A job whose head is solved in closed form. Each image's features are computed once, and serve every fold."""
 
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from cifar_report import progress
 from cifar_report.datasets.dataset import StreamedImages
@@ -23,7 +26,7 @@ from cifar_report.training.familiarity import by_direction, learn_familiarity
 from cifar_report.training.feature_cache import cached_features, feature_folder
 from cifar_report.training.head_fitting import FittedHead, fit_head
 from cifar_report.training.outcome import TRAINING_SAMPLE, SavedModel, Trained
-from cifar_report.training.ridge import chunks
+from cifar_report.training.ridge import MAX_EXACT_ITEMS, chunks
 from cifar_report.workflow.jobs import Job
 
 _FEATURES_VERSION = 2  # raise it when the network computes anything differently
@@ -33,10 +36,11 @@ def solve_job(job: Job, model_path: Path) -> Trained:
     started = time.perf_counter()
     features, backbone = _features_and_backbone(job)
     results = []
-    for fold in job.plan.folds:
-        fitted = _fit(job, features, fold)
-        validation, test = (fitted.probabilities(features, rows) for rows in (fold.validation, fold.test))
-        seconds, started = time.perf_counter() - started, time.perf_counter()
+    for fold, fitted in zip(job.plan.folds, _fit_all(job, features), strict=True):
+        validation = fitted.probabilities(features, fold.validation)
+        test = fitted.probabilities(features, fold.test)
+        seconds = time.perf_counter() - started
+        started += seconds
         results.append(FoldResult(validation, test, 0, fitted.calibration.temperature, seconds, fitted.held_out))
         if fold is not job.plan.final:
             progress.note(f"Fold {len(results)}/{len(job.plan.resamples)}: {fitted.description}")
@@ -72,11 +76,21 @@ def _keras_backbone(layers: Layers, size: int, channels: int) -> Any:
     return keras_dinov2(layers, size, channels)
 
 
+def _fit_all(job: Job, features: NDArray[Any]) -> Iterator[FittedHead]:
+    """Threads gain little within small matrices, and stall on a busy machine. So two folds take one each."""
+    fit = partial(_fit, job, features)
+    if len(job.plan.final.train) > MAX_EXACT_ITEMS:
+        yield from map(fit, job.plan.folds)
+        return
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(2) as pool:
+        yield from pool.map(fit, job.plan.folds)
+
+
 def _fit(job: Job, features: NDArray[Any], fold: Fold) -> FittedHead:
     labels = job.dataset.labels[fold.train]
     counts = np.bincount(labels, minlength=len(job.dataset.classes)).tolist()
-    start = Calibration.for_counts(counts, job.recipe.rare_class_boost)
-    return fit_head(features, fold.train, labels, job.groups[fold.train], start, job.options.seed or 0)
+    boosts = Calibration.for_counts(counts, job.recipe.rare_class_boost).offsets
+    return fit_head(features, fold.train, labels, job.groups[fold.train], boosts, job.options.seed or 0)
 
 
 def _save(job: Job, fitted: FittedHead, features: NDArray[Any], backbone: Any, path: Path) -> SavedModel:

@@ -21,23 +21,40 @@ def weights(backbone):
     return hub.weights_file(backbone, None)
 
 
-@pytest.mark.parametrize(("name", "side"), [("inception", 299), ("dinov2", 154)])
-def test_features_equal_the_publishers(name, side):
-    from cifar_report.networks.pretrained.backbones import build_backbone
-    from cifar_report.recipe.schema import Pretrained
-
+def waves(side):
     y, x, channel = np.indices((side, side, 3))
-    image = 0.5 + 0.25 * np.sin(x * (channel + 1) / 9 + y / 13) + 0.25 * np.cos(x * y / 700)
-    backbone = build_backbone(Pretrained(name, side, None), weights(name), image.shape)
-    np.testing.assert_allclose(backbone(image[None])[0], PUBLISHERS[name], atol=1e-3)
+    return 0.5 + 0.25 * np.sin(x * (channel + 1) / 9 + y / 13) + 0.25 * np.cos(x * y / 700)
+
+
+def test_inceptions_features_equal_the_publishers():
+    from cifar_report.networks.pretrained.backbones import build_backbone
+
+    backbone = build_backbone(cifar_report.get_recipe("inception").network, weights("inception"), (299, 299, 3))
+    np.testing.assert_allclose(backbone(waves(299)[None])[0], PUBLISHERS["inception"], atol=1e-3)
+
+
+def test_dinov2s_class_token_equals_the_publishers_and_stays_close_in_eight_bits():
+    from cifar_report.networks.pretrained.dinov2 import POOLED
+    from cifar_report.networks.pretrained.dinov2_keras import keras_dinov2
+    from cifar_report.networks.pretrained.dinov2_onnx import Extractor
+    from cifar_report.networks.pretrained.dinov2_weights import dinov2_layers
+
+    def class_token(features):
+        return np.reshape(features, (len(POOLED), -1))[POOLED.index((12, "class"))]
+
+    file, image = weights("dinov2"), waves(154)[None]
+    exact = keras_dinov2(dinov2_layers(file, 154, 154, rounded=False), 154, 3)(image)
+    np.testing.assert_allclose(class_token(exact), PUBLISHERS["dinov2"], atol=1e-3)
+    rough = Extractor(dinov2_layers(file, 154, 154), 154, 3)(np.rint(255 * image).astype(np.uint8))
+    assert np.corrcoef(class_token(rough), PUBLISHERS["dinov2"])[0, 1] > 0.97
 
 
 def test_a_pretrained_run_is_an_ordinary_run(cli):
     class_folders("photos", 45, size=200)
-    options = ("--recipe", "dinov2", "--grayscale", "--weights", weights("dinov2").parent)
+    options = ("--test-size", 9, "--grayscale", "--weights", weights("dinov2").parent)
     assert cli("run", "--data", "photos", *options, "--out", "run").status == 0
     run = cifar_report.load_run("run")
-    assert run.accuracy > 0.85 and run.info.settings.image_size == 154
+    assert run.accuracy > 0.85 and run.info.settings.image_size == 196
     assert "One image’s features" in run.report_path.read_text("utf-8")
     again = cifar_report.predict(run, [Path("photos", name) for name in run.test.ids])
     np.testing.assert_allclose(again.filter(like="p_"), run.test.probabilities, atol=1e-4)
@@ -46,7 +63,7 @@ def test_a_pretrained_run_is_an_ordinary_run(cli):
 @pytest.mark.parametrize(("asked", "seen"), [(224, 224), (200, 196), (64, 154)])
 def test_the_network_sees_the_pixels_that_are_asked_for(asked, seen, no_report):
     weights("dinov2")
-    run = cifar_report.run(shapes(9, 224), recipe="dinov2", image_size=asked, epochs=1)
+    run = cifar_report.run(shapes(9, 224), recipe="dinov2", image_size=asked, test_size=3)
     backbone = load_model(run.model_path).get_layer("pretrained_network").get_layer("dinov2")
     tokens = next(layer for layer in backbone.layers if type(layer).__name__ == "EinsumDense").output.shape[1]
     assert tokens == 1 + (seen // 14) ** 2 and run.info.settings.network["side"] == seen

@@ -1,0 +1,32 @@
+"""What a trained network's last layer sees of an image."""
+
+from typing import Any
+
+import numpy as np
+
+from cifar_report.datasets.images import Pixels
+from cifar_report.datasets.transforms import to_grayscale
+from cifar_report.networks.backend import keras
+from cifar_report.training.ridge import Floats
+from cifar_report.training.saved_model import batched
+
+
+def embed(saved_model: Any, images: Pixels) -> Floats:
+    """Rows of length 1, for RGB images at the model's size."""
+    network = next(layer for layer in saved_model.layers if isinstance(layer, keras.Model))
+    grayscale = any(layer.name == "grayscale" for layer in saved_model.layers)
+    pixels = keras.Input((*images.shape[1:3], 1 if grayscale else 3))
+    model = keras.Model(pixels, keras.layers.Flatten()(_before_last_dense(network, pixels)))
+    rows = batched(model, scale=1 / 255)(to_grayscale(images) if grayscale else images)
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+
+
+def _before_last_dense(network: Any, x: Any) -> Any:
+    """A network whose layers cannot be followed, such as a user's subclass, gives its outputs instead."""
+    if network.name == "pretrained_network":
+        backbone = next(layer for layer in network.layers if isinstance(layer, keras.Model))
+        return backbone(x)
+    dense = [layer for layer in network.layers if isinstance(layer, keras.layers.Dense)]
+    if not dense or not getattr(network, "inputs", None):
+        return network(x)
+    return keras.Model(network.inputs[0], dense[-1].input)(x)
