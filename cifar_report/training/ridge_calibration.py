@@ -11,7 +11,7 @@ from cifar_report.training.ridge import Floats
 
 _USUAL_SHARPNESS = 8.0
 _SHARPNESS_LIMITS = (0.1, 100.0)
-_BIAS_SPREAD = 2.0  # of a normal prior, which steadies the bias of a class with few items
+_BIAS_SPREAD = 0.5  # of a normal prior, which steadies the bias of a class with few items
 
 
 class Calibrator:
