@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +31,46 @@ from cifar_report.training.ridge import MAX_EXACT_ITEMS, chunks
 from cifar_report.workflow.jobs import Job
 
 _FEATURES_VERSION = 2  # raise it when the network computes anything differently
+_FEW_IMAGES = 1_500
+
+
+@dataclass
+class _Solution:
+    """All that is wanted from the features, so that they can go before TensorFlow takes its gigabyte."""
+
+    results: list[FoldResult]
+    final: FittedHead
+    embeddings: NDArray[np.float16]
+    was_right: NDArray[np.bool_]  # on a sample of the training images
+    example_features: NDArray[np.float32]
 
 
 def solve_job(job: Job, model_path: Path) -> Trained:
     started = time.perf_counter()
-    features, backbone = _features_and_backbone(job)
+    network, size, grayscale = job.recipe.network, job.image_size, bool(job.options.grayscale)
+    assert isinstance(network, Pretrained)
+    channels = 1 if grayscale else 3
+    weights = hub.weights_file(network.backbone, job.options.weights)
+    layers = dinov2_layers(weights, size, network.side)
+    folder = feature_folder(network, hub.checksum(weights), size, channels, solved_model.PRECISION, _FEATURES_VERSION)
+    progress.note(f"The network looks at {len(job.dataset.ids):,} images, at {network.side} pixels")
+    backbone = cache(partial(_keras_backbone, layers, size, channels))
+    with ThreadPoolExecutor(1) as loader:
+        # TensorFlow only saves the model. Loading it meanwhile saves seconds, where there is memory to spare.
+        if len(job.dataset.ids) <= _FEW_IMAGES:
+            loader.submit(backbone)
+        extract = solved_model.feature_function(layers, size, grayscale=grayscale)
+        features = cached_features(folder, StreamedImages(job.dataset, size), extract)
+    del extract
+    solution = _solve(job, features, started)
+    del features
+    model = _save(job, solution, backbone(), model_path)
+    versions = environment.versions("tensorflow", "keras", "scikit-learn", "onnxruntime")
+    hardware = environment.hardware() | {"training precision": model.precision}
+    return Trained(solution.results, model, versions, hardware, solution.embeddings)
+
+
+def _solve(job: Job, features: NDArray[Any], started: float) -> _Solution:
     results = []
     for fold, fitted in zip(job.plan.folds, _fit_all(job, features), strict=True):
         validation = fitted.probabilities(features, fold.validation)
@@ -42,32 +78,14 @@ def solve_job(job: Job, model_path: Path) -> Trained:
         seconds = time.perf_counter() - started
         started += seconds
         results.append(FoldResult(validation, test, 0, fitted.calibration.temperature, seconds, fitted.held_out))
-        if fold is not job.plan.final:
-            progress.note(f"Fold {len(results)}/{len(job.plan.resamples)}: {fitted.description}")
-    progress.note(f"The model to keep: {fitted.description}")
-    model = _save(job, fitted, features, backbone, model_path)
-    embeddings = np.empty((len(features), solved_model.embeddings_of(features[:1]).shape[1]), np.float16)
-    for rows in chunks(np.arange(len(features))):
-        embeddings[rows] = solved_model.embeddings_of(features[rows])
-    versions = environment.versions("tensorflow", "keras", "scikit-learn", "onnxruntime")
-    hardware = environment.hardware() | {"training precision": model.precision}
-    return Trained(results, model, versions, hardware, embeddings)
-
-
-def _features_and_backbone(job: Job) -> tuple[NDArray[Any], Any]:
-    """TensorFlow is needed only to save the model, so it loads while the features are computed."""
-    network, size, grayscale = job.recipe.network, job.image_size, bool(job.options.grayscale)
-    assert isinstance(network, Pretrained)
-    channels = 1 if grayscale else 3
-    weights = hub.weights_file(network.backbone, job.options.weights)
-    layers = dinov2_layers(weights, size, network.side)
-    extract = solved_model.feature_function(layers, size, grayscale=grayscale)
-    folder = feature_folder(network, hub.checksum(weights), size, channels, solved_model.PRECISION, _FEATURES_VERSION)
-    progress.note(f"The network looks at {len(job.dataset.ids):,} images, at {network.side} pixels")
-    with ThreadPoolExecutor(1) as loader:
-        backbone = loader.submit(_keras_backbone, layers, size, channels)
-        features = cached_features(folder, StreamedImages(job.dataset, size), extract)
-    return features, backbone.result()
+        name = "The model to keep" if fold is job.plan.final else f"Fold {len(results)}/{len(job.plan.resamples)}"
+        progress.note(f"{name}: {fitted.description}")
+    parts = (solved_model.embeddings_of(features[rows]) for rows in chunks(np.arange(len(features))))
+    embeddings = np.concatenate([part.astype(np.float16) for part in parts])
+    train = job.plan.final.train
+    sampled = np.random.default_rng(0).permutation(train)[:TRAINING_SAMPLE]
+    was_right = fitted.probabilities(features, sampled).argmax(axis=1) == job.dataset.labels[sampled]
+    return _Solution(results, fitted, embeddings, was_right, features[train[0]].astype(np.float32))
 
 
 def _keras_backbone(layers: Layers, size: int, channels: int) -> Any:
@@ -93,21 +111,24 @@ def _fit(job: Job, features: NDArray[Any], fold: Fold) -> FittedHead:
     return fit_head(features, fold.train, labels, job.groups[fold.train], boosts, job.options.seed or 0)
 
 
-def _save(job: Job, fitted: FittedHead, features: NDArray[Any], backbone: Any, path: Path) -> SavedModel:
+def _save(job: Job, solution: _Solution, backbone: Any, path: Path) -> SavedModel:
     from cifar_report.training.layer_table import layer_table
     from cifar_report.training.saved_model import Exporter
 
-    grayscale, train, labels = bool(job.options.grayscale), job.plan.final.train, job.dataset.labels
+    grayscale, fitted = bool(job.options.grayscale), solution.final
     network = solved_model.whole_network(backbone, fitted.head)
     exporter = Exporter(
         network, job.image_size, grayscale=grayscale, mirror=False, shift=False, gives_probabilities=False
     )
     exporter.save(path, fitted.calibration)
     familiarity = learn_familiarity(
-        lambda rows: solved_model.embeddings_of(features[rows]), by_direction, train, labels, job.groups
+        lambda rows: solution.embeddings[rows].astype(np.float32),
+        by_direction,
+        job.plan.final.train,
+        job.dataset.labels,
+        job.groups,
     )
     familiarity.add_to(path)
-    sampled = np.random.default_rng(0).permutation(train)[:TRAINING_SAMPLE]
     summary = TrainingSummary(
         recipe=job.recipe.name,
         description=job.recipe.description,
@@ -117,9 +138,9 @@ def _save(job: Job, fitted: FittedHead, features: NDArray[Any], backbone: Any, p
         epochs_planned=0,
         stopped_epoch=0,
         best_epoch=0,
-        train_accuracy=float((fitted.probabilities(features, sampled).argmax(axis=1) == labels[sampled]).mean()),
-        train_accuracy_items=len(sampled),
+        train_accuracy=float(solution.was_right.mean()),
+        train_accuracy_items=len(solution.was_right),
         temperature=fitted.calibration.temperature,
         head=fitted.description,
     )
-    return SavedModel(summary, None, solved_model.PRECISION, features[train[0]].astype(np.float32))
+    return SavedModel(summary, None, solved_model.PRECISION, solution.example_features)
