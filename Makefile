@@ -25,5 +25,5 @@ $(VENV)/.installed: setup.cfg | $(VENV)/bin/pip
 	touch $@
 
 $(VENV)/.installed-dev: setup.cfg | $(VENV)/bin/pip
-	$(VENV)/bin/pip install -e '.[dev,transfer,cluster]'
+	$(VENV)/bin/pip install -e '.[dev,cluster]'
 	touch $@ $(VENV)/.installed
