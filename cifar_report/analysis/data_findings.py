@@ -1,4 +1,4 @@
-"""Findings about the data: twins, missing answers, bad files, too few images, and colour left unused."""
+"""Findings about the data: twins, missing answers, bad files and labels, too few images, and colour left unused."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,14 @@ import numpy as np
 
 from cifar_report.analysis import advice
 from cifar_report.analysis.finding import Advice, Finding, Level, Link, listed
+from cifar_report.analysis.label_audit import audit_of
+from cifar_report.analysis.selection import audit_entries
 from cifar_report.analysis.sentences import about_leaks
 from cifar_report.runs.run import Run
 
+# Even a clean set has a few of its labels disputed.
+_NOTABLE_LABELS = 10
+_NOTABLE_SHARE = 0.015
 _MEND_FILES = Advice("Replace or remove them.")
 
 
@@ -61,3 +66,17 @@ def gray(run: Run) -> Iterator[Finding]:
     if run.accuracy < 0.98 and (step := advice.colour(run)):
         evidence = f"The images have colour, but the network saw them in gray, and got {1 - run.accuracy:.1%} wrong."
         yield Finding("gray", "note", "Colour may help", evidence, step, Link.to_mistakes())
+
+
+def audit(run: Run) -> Iterator[Finding]:
+    found = audit_of(run)
+    labels = audit_entries(found, "label")
+    if len(labels) >= max(_NOTABLE_LABELS, _NOTABLE_SHARE * found.labels_judged):
+        evidence = f"The model is sure of another class for {len(labels):,} of {found.labels_judged:,} items."
+        step = Advice("Look at them, and correct the labels that are wrong.")
+        yield Finding("labels", "warning", "Some labels are likely wrong", evidence, step, Link("audit-label"))
+    if pairs := audit_entries(found, "look-alike"):
+        evidence = f"{listed((f'{pair.id} and {pair.suggestion}' for pair in pairs), 1)}."
+        step = Advice("Where a pair shows the same thing, keep the right label.")
+        headline = "Some nearly equal images have different labels"
+        yield Finding("conflicts", "note", headline, evidence, step, Link("audit-look-alike"))

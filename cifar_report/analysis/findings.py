@@ -21,6 +21,7 @@ def find(run: Run, matrix: ConfusionMatrix) -> list[Finding]:
         *model_findings.confidence(run),
         *class_findings.imbalance(run),
         *class_findings.small_classes(run),
+        *data_findings.audit(run),
         *data_findings.broken(run),
         *data_findings.blank(run),
     ]

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from cifar_report.datasets.images import Pixels
 from cifar_report.predictions.record import Predictions
 from cifar_report.runs.run import Images
+from cifar_report.runs.schema import Audit, AuditEntry, Problem
 
 GRID = 21  # the tutorials' 3×7
 _FEW_A_GRID, _MORE_A_GRID = 70, 420  # shared among the classes
+AUDIT_PICTURES = 24  # for each kind of problem
 _THUMBNAIL_BYTES = 64 * 2**20
 Rows = NDArray[np.intp]
 
@@ -61,7 +63,7 @@ class Selection:
         sample = pd.unique(np.concatenate([sample_rows(actual), np.arange(len(actual))]))
         lists = {"sample": sample, "mistakes": mistakes}
         if self._predictions.probabilities is not None:
-            lists |= {"unsure": self.surest_first[::-1], "suspects": self._suspects(mistakes)}
+            lists["unsure"] = self.surest_first[::-1]
         return lists
 
     @cached_property
@@ -101,15 +103,6 @@ class Selection:
         grids = zip(self.lists.values(), self._places_in_class, strict=True)
         return np.concatenate([rows[places < each] for rows, places in grids])
 
-    def _suspects(self, mistakes: Rows) -> Rows:
-        """Confident learning (Northcutt, Jiang and Chuang, 2021): an item may be mislabelled if the model is
-        surer of another class than it is, on average, of that class's own items."""
-        actual, predicted = self._predictions.actual, self._predictions.predicted
-        totals, counts = (np.bincount(actual, weights, self._class_count) for weights in (self.truth_probability, None))
-        usual = np.where(counts > 0, totals / np.maximum(counts, 1), np.inf)
-        rows = mistakes[self.confidence[mistakes] >= np.maximum(usual[predicted[mistakes]], 0.5)]
-        return rows[np.argsort(self.truth_probability[rows], kind="stable")]
-
 
 def _stable_order(keys: NDArray[Any]) -> Rows:
     """NumPy sorts narrow integers several times faster."""
@@ -121,3 +114,20 @@ def keep_thumbnails(test: Predictions, class_count: int, read: Callable[[NDArray
     ranked = Selection(test, class_count).ranked
     rows = np.sort(ranked[: _THUMBNAIL_BYTES // read(ranked[:GRID])[0].nbytes])
     return Images(rows, read(rows))
+
+
+def audit_entries(audit: Audit, problem: Problem) -> list[AuditEntry]:
+    """As the report lists them: a pair of look-alikes only once."""
+    entries = [entry for entry in audit.entries if entry.problem == problem]
+    if problem != "look-alike":
+        return entries
+    return list({frozenset((entry.id, entry.suggestion)): entry for entry in entries}.values())
+
+
+def pictured_in_audit(audit: Audit) -> NDArray[np.object_]:
+    """The ids whose thumbnails the audit's section shows."""
+    ids = [entry.id for entry in audit_entries(audit, "label")[:AUDIT_PICTURES]]
+    ids += [entry.id for entry in audit_entries(audit, "outlier")[:AUDIT_PICTURES]]
+    for pair in audit_entries(audit, "look-alike")[:AUDIT_PICTURES]:
+        ids += [pair.id, pair.suggestion]
+    return pd.unique(np.array(ids, object))

@@ -4,9 +4,11 @@ from dataclasses import asdict
 
 import pandas as pd
 
+from cifar_report.analysis.label_audit import audit_of
 from cifar_report.analysis.scoring import class_table, unanswered_items
 from cifar_report.metrics import ConfusionMatrix
 from cifar_report.runs.run import Run
+from cifar_report.runs.store import audit_table
 
 MOST_ROWS = 10_000
 
@@ -30,6 +32,7 @@ def run_tables(run: Run, matrix: ConfusionMatrix, *, square: bool) -> dict[str, 
         tables["slices"] = _slice_table(run)
     twins = [(test, *twin) for test, twin in data.leaks.pairs().items()] if data.leaks else []
     faults = {
+        "audit": audit_table(audit_of(run)),
         "twins": pd.DataFrame(twins, columns=["test", "train", "relation"]),
         "unanswered": unanswered_items(run)[["id"]],
         "blank": pd.DataFrame({"id": data.blank}),

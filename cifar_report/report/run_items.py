@@ -50,7 +50,6 @@ class RunItems:
             wrong = data.listed[~run.test.right[data.listed]]
             answers["top"] = data.by_place(rows, top_scores(run.test.probabilities[rows], _TOP_SCORES))
             answers["truth"] = data.by_place(wrong, millionths(self._selection.truth_probability[wrong]))
-            content["suspects"] = data.places(lists["suspects"])
         content |= {
             "actual": run.test.actual[data.listed].tolist(),
             "answers": answers,

@@ -15,6 +15,7 @@ from cifar_report.analysis.weakness import taken_for
 from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.recipe.catalogue import PUBLISHED
 from cifar_report.report import downloads
+from cifar_report.report.audit_section import audit_section
 from cifar_report.report.figures import charts, curves, style, subgroups
 from cifar_report.report.heatmap import heatmap
 from cifar_report.report.html import csv_uri, render
@@ -69,6 +70,7 @@ def render_report(stored: Run) -> dict[str, bytes]:
         about_folds=sentences.about_folds(run),
         about_best_member=ensemble and ensemble.against_best and sentences.about_best_member(ensemble.against_best),
         twins=_twins(run),
+        audit=audit_section(run),
         findings=find(run, matrix),
         standing=_standing(run),
         heatmap=heatmap(matrix),

@@ -26,6 +26,8 @@ class Images:
 
     test_rows: NDArray[np.integer[Any]]  # the rows of `Run.test` that have one
     test: NDArray[np.uint8]
+    audit_rows: NDArray[np.integer[Any]] | None = None  # the rows of `Run.items` that the audit shows
+    audit: NDArray[np.uint8] | None = None
     train: NDArray[np.uint8] | None = None  # the first 21 training images
     train_labels: NDArray[np.integer[Any]] | None = None
     augmented: NDArray[np.uint8] | None = None  # the same images as the network saw them in one epoch

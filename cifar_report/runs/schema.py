@@ -87,6 +87,27 @@ class DataSummary:
     blank: list[str] = field(default_factory=list)  # ids of images that are all one colour
 
 
+Problem = Literal["label", "look-alike", "outlier", "blank", "broken"]
+
+
+@dataclass
+class AuditEntry:
+    """A row of audit.csv."""
+
+    id: str
+    problem: Problem
+    score: float | None  # the suggested class's probability; the similarity; or the outlier's standard score
+    suggestion: str  # the likelier class; the look-alike's id; or what to do
+
+
+@dataclass
+class Audit:
+    entries: list[AuditEntry]  # by problem, the gravest of each first
+    labels_judged: int  # items that a model scored without having trained on them
+    too_weak: bool  # to tell a wrong label from its own mistake, so that none is accused
+    images_checked: bool = False  # for look-alikes with different labels, and for outliers
+
+
 @dataclass
 class Threshold:
     """An item is called positive if its probability is at least `value`."""
@@ -170,6 +191,7 @@ class RunInfo:
     positive: str | None = None  # of two classes; None stands for the first
     threshold: Threshold | None = None
     requirements: list[str] = field(default_factory=list)  # the rules that `run --resume` checks again
+    audit: Audit | None = None
     training: TrainingSummary | None = None
     ensemble: EnsembleSummary | None = None
     notes: list[str] = field(default_factory=list)  # what the reader should know, such as dropped rows

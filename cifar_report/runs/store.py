@@ -4,6 +4,7 @@ import os
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from cifar_report.keywords import option
 from cifar_report.runs import commit, migrations, packing
 from cifar_report.runs.folder import CHECKPOINT, RUN, OutputFolder, lock_folder
 from cifar_report.runs.run import Images, Run
-from cifar_report.runs.schema import FORMAT_VERSION, RunInfo
+from cifar_report.runs.schema import FORMAT_VERSION, Audit, AuditEntry, RunInfo
 from cifar_report.shell import command_line
 from cifar_report.tables.writing import write_table
 
@@ -36,8 +37,8 @@ def save_run(run: Run, folder: OutputFolder) -> None:
         **packing.pack_predictions("validation", run.validation),
         **packing.pack_resamples(run.resamples),
     )
-    if len(audit := _audit(run.info)):
-        write_table(audit, staging / "audit.csv")
+    if run.info.audit is not None:
+        write_table(audit_table(run.info.audit), staging / "audit.csv")
     if run.history is not None:
         run.history.to_csv(staging / "history.csv", index=False)
     if run.images is not None:
@@ -48,13 +49,9 @@ def save_run(run: Run, folder: OutputFolder) -> None:
     folder.replace_all()
 
 
-def _audit(info: RunInfo) -> pd.DataFrame:
-    data = info.data
-    rows = [(name, "broken", np.nan, f"Replace or remove it: {why}") for name, why in data.broken]
-    rows += [(name, "blank", np.nan, "Replace or remove it: it is all one colour") for name in data.blank]
-    for test_id, (train_id, _) in (data.leaks.pairs() if data.leaks else {}).items():
-        rows.append((test_id, "look-alike", np.nan, f"Put it in the same split as {train_id}"))
-    return pd.DataFrame(rows, columns=["id", "problem", "score", "suggestion"])
+def audit_table(audit: Audit) -> pd.DataFrame:
+    table = pd.DataFrame(map(vars, audit.entries), columns=[field.name for field in fields(AuditEntry)])
+    return table.astype({"score": float})
 
 
 def save_report(run: Run, contents: Mapping[str, bytes], folder: OutputFolder) -> None:

@@ -21,6 +21,7 @@ from cifar_report.runs.schema import RunInfo, Threshold
 from cifar_report.tables.join import find_rows
 from cifar_report.training.augmentation import augment
 from cifar_report.training.outcome import Trained
+from cifar_report.workflow.auditing import add_audit
 from cifar_report.workflow.jobs import Job
 
 _LEAKS_PICTURED = 24
@@ -49,6 +50,7 @@ def assemble_run(job: Job, trained: Trained, path: Path, seconds: dict[str, floa
         run.validation = validation if len(validation.ids) else None
     if job.options.images:
         run.images = _thumbnails(job, run, trained)
+    add_audit(run, job, trained)
     return run
 
 

@@ -1,6 +1,7 @@
 """`cifar-report report`, and the last steps of every kind of run: score it, save it, and write its report."""
 
 from cifar_report import progress
+from cifar_report.analysis.label_audit import audit_of
 from cifar_report.analysis.scoring import score_run
 from cifar_report.errors import RunError
 from cifar_report.runs.folder import OutputFolder, lock_folder
@@ -37,6 +38,7 @@ def write_report(options: ReportOptions) -> Run:
 
 def publish(run: Run, folder: OutputFolder) -> None:
     run.metrics = score_run(run)
+    run.info.audit = audit_of(run)
     save_run(run, folder)
     add_report(run, folder)
 

@@ -50,7 +50,6 @@ const gridOrders = {
   sample: () => [...new Set([...items.sample, ...everyPlace])],
   mistakes: () => surestFirst.filter(isWrong),
   unsure: () => surestFirst.toReversed(),
-  suspects: () => items.suspects,
 };
 
 for (const grid of all("[data-grid]")) {
@@ -69,7 +68,7 @@ for (const strip of all(".strip")) {
   useArrowKeys(strip);
 }
 
-for (const gallery of all(".samples, .twins")) {
+for (const gallery of all(".samples, .twins, .suspects")) {
   const seen = "original" in gallery.dataset ? items.seen : null;
   openLarge(all("img", gallery), (image) => ({ id: image.alt, image, seen, facts: [] }));
   useArrowKeys(gallery);

@@ -58,7 +58,7 @@ def test_a_given_split_is_kept_and_its_twins_are_counted(patients, cli):
     assert all(train.split("_")[0] == test.split("_")[0] for test, (train, _) in leaks.items())
     clean = run.predictions.query("id not in @leaks")
     assert run.metrics["without_leaks"]["statistics"]["accuracy"]["value"] == (clean.actual == clean.predicted).mean()
-    assert run.images.leaks.shape[:2] == (20, 2) and len(pd.read_csv(run.path / "audit.csv")) == 20
+    assert run.images.leaks.shape[:2] == (20, 2)
     assert "20 of the 70 test items had a look-alike" in cli("run", "--resume", "--out", run.path).out
 
 
