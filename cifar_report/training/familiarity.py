@@ -21,7 +21,7 @@ from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.training.ridge import Floats, parts_by_group
 
 _ENTRY = "familiarity.npz"
-_FALSE_ALARMS = 0.015
+_FALSE_ALARMS = 0.012  # the share of familiar images that are marked, on average
 _MAX_IMAGES = 4_000
 _DIRECTIONS = 64
 

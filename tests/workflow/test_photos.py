@@ -208,3 +208,11 @@ def test_a_sweep_judges_all_on_one_split_and_repeats_nothing(photos, weights, no
     assert [run.is_out_of_fold for run in first.runs] == [False, False]
     cifar_report.sweep(["dinov2"], **options)
     assert "2 already finished" in capsys.readouterr().err
+
+
+def test_a_cluster_gives_the_same_answers(folded, photos, weights, no_report):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="inproc", dashboard_address=None) as cluster:
+        options = {"data": photos, "weights": weights, "folds": 5, "seeds": 2, "images": False, "verbose": False}
+        result = cifar_report.sweep(["dinov2"], scheduler=cluster.scheduler_address, **options)
+    np.testing.assert_allclose(result.runs[0].test.probabilities, folded.test.probabilities, atol=1e-4)
