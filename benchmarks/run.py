@@ -17,6 +17,7 @@ PARTS = (
     "commands",
     "pages",
     "lookalikes",
+    "reading_images",
     "scale",
 )
 

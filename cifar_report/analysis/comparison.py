@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from cifar_report import metrics
 from cifar_report.analysis.alignment import align, have_same_folds, name_runs, shared_groups
 from cifar_report.analysis.chance import LEVEL
-from cifar_report.analysis.pairing import fold_test
+from cifar_report.analysis.paired_tests import fold_test
 from cifar_report.analysis.scoring import estimate
 from cifar_report.analysis.sentences import in_points
 from cifar_report.errors import InputError

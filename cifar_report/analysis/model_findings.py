@@ -51,7 +51,8 @@ def worse_than_a_member(run: Run) -> Iterator[Finding]:
 
 
 def overfitting(run: Run) -> Iterator[Finding]:
-    if not (training := run.info.training):
+    training = run.info.training
+    if not training or training.head:  # a solved head fits its training images by design
         return
     seen, unseen = training.train_accuracy, _accuracy_of_likeliest(run)
     error = np.sqrt(seen * (1 - seen) / training.train_accuracy_items + unseen * (1 - unseen) / effective_n(run))

@@ -72,9 +72,9 @@ def learn_familiarity(
         for part in parts if len(parts) > 1 else ():
             others = measure(np.delete(descriptions, part, axis=0), np.delete(labels, part))
             distances[part] = others.distances(descriptions[part])
-    familiarity.limit = float(np.quantile(distances, 1 - _FALSE_ALARMS, method="higher"))
-    if len(rows) < 1 / _FALSE_ALARMS:  # too few to show how far familiar images can lie
-        familiarity.limit = max(familiarity.limit, float(distances.mean() + 3 * distances.std()))
+    # With few images or groups, the quantile alone often falls short of how far familiar images can lie.
+    quantile = np.quantile(distances, 1 - _FALSE_ALARMS, method="higher")
+    familiarity.limit = float(max(quantile, distances.mean() + 3 * distances.std()))
     return familiarity
 
 

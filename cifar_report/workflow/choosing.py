@@ -1,6 +1,7 @@
 """The recipe of a run that names none: a pretrained network for photos, and our own for tiny images."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +62,7 @@ def _announce(options: RunOptions, reason: str) -> None:
     recipe = chosen_recipe(options.recipe)
     text = f"Recipe {recipe.name}, in {colour_of(options)}{reason}. {recipe.description}"
     # People who came for the article's network should learn at once that the default is another.
-    if recipe is not MEDIUM and not recipe.is_solved:
+    is_cifar = isinstance(options.data, str | Path) and "cifar" in Path(options.data).name.lower()
+    if is_cifar and recipe is not MEDIUM:
         text += f" For the Medium article's own network: {option('recipe', MEDIUM.name)}"
     progress.note(text, first=True)

@@ -8,7 +8,7 @@ import numpy as np
 from cifar_report import progress
 from cifar_report.analysis.alignment import align, have_same_folds, joined, name_runs, pooled_images, shared_validation
 from cifar_report.analysis.narrowing import on_same_items
-from cifar_report.analysis.pairing import against_best_member
+from cifar_report.analysis.paired_tests import against_best_member
 from cifar_report.analysis.voting import Answers, Method, accuracy_by_size, combine
 from cifar_report.errors import InputError
 from cifar_report.keywords import option

@@ -9,7 +9,7 @@ from PIL import Image
 
 import cifar_report
 from tests.conftest import in_process_of_its_own
-from tests.made_up import class_folders, shapes
+from tests.made_up import cifar_folder, class_folders, shapes
 
 PYTHON = [sys.executable, "-c"]
 
@@ -17,7 +17,7 @@ PYTHON = [sys.executable, "-c"]
 def test_the_main_job(digits_outcome, digits_run):
     outcome, folder = digits_outcome
     first, *rest = outcome.err.splitlines()
-    assert "balanced" in first and "--recipe medium-article" in first
+    assert "balanced" in first and "medium-article" not in first
     assert all(line.startswith(("Data: Handwritten digits", "Classes: 0 (178), 1 (182)", "Epoch")) for line in rest)
     assert "Sensitivity" in outcome.out and outcome.out.endswith(f"{Path('reports', folder.name, 'report.html')}\n")
     assert digits_run.accuracy > 0.95 and "flip" not in digits_run.info.settings.augmentation
@@ -25,6 +25,12 @@ def test_the_main_job(digits_outcome, digits_run):
     assert on_disk == digits_run.info.files
     assert {"history.csv", "model.keras", "predictions.csv", "figures/confusion.svg"} < set(on_disk)
     json.loads((folder / "metrics.json").read_text("utf-8"), parse_constant=pytest.fail)
+
+
+def test_a_run_on_cifar_points_to_the_articles_network(cli, no_report):
+    cifar_folder("cifar-batches", binary=True)
+    outcome = cli("run", "--data", "cifar-batches", "--recipe", "mlp", "--epochs", 1)
+    assert "--recipe medium-article" in outcome.err.splitlines()[0]
 
 
 def test_plain_keras_reproduces_the_predictions(digits_run):
