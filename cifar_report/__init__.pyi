@@ -22,6 +22,7 @@ from .training.compiled import build_model as build_model
 from .workflow.compare import compare as compare
 from .workflow.ensemble import ensemble as ensemble
 from .workflow.evaluate import evaluate as evaluate
+from .workflow.export import export as export
 from .workflow.predict import predict as predict
 from .workflow.report import write_report as write_report
 from .workflow.run import run as run

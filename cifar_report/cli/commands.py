@@ -9,7 +9,7 @@ import click
 import cifar_report
 from cifar_report.cli import results
 from cifar_report.cli.flags import as_json, expand_wildcards, flags_of
-from cifar_report.cli.terminal import point_to, say
+from cifar_report.cli.terminal import point_to, say, say_json
 from cifar_report.errors import InputError, RequirementError, RunError
 from cifar_report.workflow import options
 
@@ -69,6 +69,27 @@ def predict(as_json: bool, open_report: bool, **given: Any) -> None:
     if given["out"] is not None:
         point_to(Path(given["out"], "predictions.html"), aside=True, open_it=open_report)
     results.refuse_unread(table)
+
+
+@commands.command()
+@click.argument("run")
+@flags_of(options.ExportOptions)
+def export(as_json: bool, **given: Any) -> None:
+    """Write a run's model for LiteRT or ONNX Runtime, with a script that uses it.
+
+    The model needs neither TensorFlow nor this package, and is checked against the run's.
+    """
+    exported = cifar_report.export(**given)
+    if as_json:
+        say_json({"path": str(exported.path), **json.loads((exported.path / "export.json").read_bytes())})
+        return
+    megabytes = exported.model_path.stat().st_size / 10**6
+    say(f"Checked on {exported.agreement.source}: {exported.agreement}.")
+    say(f"Model: {exported.model_path} ({megabytes:,.2f} MB, {exported.weights} weights)")
+    say(f"Script: {exported.script_path}")
+
+
+export.params = [parameter for parameter in export.params if parameter.name != "open_report"]  # it writes no page
 
 
 @commands.command()

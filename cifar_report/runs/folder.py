@@ -38,6 +38,7 @@ _RUN_FILES = ("model.keras", "members", "figures", "images.npz", *_RUN_TABLES, "
 RUN = FolderKind("a run", "run.json", "report.html", _RUN_FILES)
 COMPARE = FolderKind("a comparison", "compare.json", "compare.html", ("figures",))
 PREDICT = FolderKind("predictions", "predict.json", "predictions.html", ("predictions.csv",))
+EXPORT = FolderKind("an exported model", "export.json", "classify.py", ("model.tflite", "model.onnx"))
 
 CHECKPOINT = "cifar-report-checkpoint.npz"
 _PAGE_SIGNATURE = b"Written by cifar-report"
@@ -174,7 +175,7 @@ def _in_the_way(path: Path) -> InputError:
     )
 
 
-def _may_be_ours(folder: Path, name: str, kinds: Iterable[FolderKind] = (RUN, COMPARE, PREDICT)) -> bool:
+def _may_be_ours(folder: Path, name: str, kinds: Iterable[FolderKind] = (RUN, COMPARE, PREDICT, EXPORT)) -> bool:
     """A listing or a journal from elsewhere must not lead to a file that we would never write."""
     parts = PurePosixPath(name).parts
     if not 0 < len(parts) <= 2 or ".." in parts or "\\" in name or ":" in name:

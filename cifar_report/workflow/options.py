@@ -278,3 +278,25 @@ class PredictOptions(_Output, _Page):
     weights: Annotated["FileName | None", Option("For imagenet, a folder with InceptionV3's weights.", "DIR")] = None
     out: Annotated["FileName | None", Option("Also write a CSV and an HTML grid here.", "DIR")] = None
     show_images: Annotated[bool, _NO_IMAGES] = True
+
+
+@dataclass(frozen=True)
+class ExportOptions(_Output):
+    run: Annotated["FileName | Run", Option("A trained run or an ensemble, or its folder.")]
+    _: KW_ONLY
+    format: Annotated[
+        "Literal['litert', 'onnx']",
+        Option("The runtime to write for.", "litert|onnx", default="litert", choices=("litert", "onnx")),
+    ] = "litert"
+    check_images: Annotated[
+        "FileName | Sequence[FileName]",
+        Option(
+            "Check the model on this image file or folder.", "PATH", default="the run's thumbnails", repeatable=True
+        ),
+    ] = ()
+    verbose: Annotated[bool, Option("False turns progress off. Warnings still show.")] = True
+
+    def __post_init__(self) -> None:
+        if isinstance(self.check_images, PathLike):
+            object.__setattr__(self, "check_images", [self.check_images])
+        super().__post_init__()

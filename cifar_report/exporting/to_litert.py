@@ -1,0 +1,88 @@
+"""Converts a graph to a LiteRT (TensorFlow Lite) file that needs only the runtime's built-in operations."""
+
+import re
+from typing import Any
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.tools import flatbuffer_utils
+
+from cifar_report.exporting.eight_bits import FEWEST_WEIGHTS, to_8_bits
+from cifar_report.exporting.graph import Graph
+from cifar_report.networks.backend import tf
+
+_OPERATIONS = schema.BuiltinOperator
+# The axis of the output channels in each operation's second input, which holds its weights.
+_CHANNEL_AXES = {_OPERATIONS.FULLY_CONNECTED: 0, _OPERATIONS.CONV_2D: 0, _OPERATIONS.BATCH_MATMUL: -1}
+_DEQUANTIZE_BY_CHANNEL = 5  # the version of that operation
+
+
+def convert(graph: Graph) -> bytes:
+    owner = tf.Module()
+    owner.weights = graph.variables
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([graph.function.get_concrete_function()], owner)
+    try:
+        return converter.convert()
+    except Exception as error:  # the converter's own class of error is not public
+        if missing := re.search(r"TF Select ops: (.*)", str(error)):
+            raise NotImplementedError(f"it has no {missing[1]}") from error
+        raise
+
+
+def shrink(content: bytes) -> bytes:
+    """The same model with its large weights in 8 bits."""
+    model = flatbuffer_utils.read_model_from_bytearray(bytearray(content))
+    graph = model.subgraphs[0]
+    large = _large_weights(model, graph)
+    code = schema.OperatorCodeT()
+    code.builtinCode = code.deprecatedBuiltinCode = _OPERATIONS.DEQUANTIZE
+    code.version = _DEQUANTIZE_BY_CHANNEL
+    model.operatorCodes.append(code)
+    rounded_by_buffer: dict[int, int] = {}
+    for index, axis in large.items():
+        tensor = graph.tensors[index]
+        if tensor.buffer not in rounded_by_buffer:
+            rounded_by_buffer[tensor.buffer] = len(graph.tensors)
+            graph.tensors.append(_rounded_tensor(model, tensor, axis))
+        restore = schema.OperatorT()
+        restore.opcodeIndex = len(model.operatorCodes) - 1
+        restore.inputs = [rounded_by_buffer[tensor.buffer]]
+        restore.outputs = [index]
+        graph.operators.insert(0, restore)
+        tensor.buffer = 0  # the empty buffer, which marks a computed tensor
+    still_used = {tensor.buffer for each in model.subgraphs for tensor in each.tensors}
+    for buffer in rounded_by_buffer.keys() - still_used:
+        model.buffers[buffer].data = None
+    return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
+
+
+def _large_weights(model: Any, graph: Any) -> dict[int, int]:
+    """Each one's place among the tensors → the axis of its output channels."""
+    found = {}
+    for operator in graph.operators:
+        axis = _CHANNEL_AXES.get(model.operatorCodes[operator.opcodeIndex].builtinCode)
+        if axis is None:
+            continue
+        tensor = graph.tensors[operator.inputs[1]]
+        is_stored = model.buffers[tensor.buffer].data is not None
+        if is_stored and tensor.type == schema.TensorType.FLOAT32 and np.prod(tensor.shape) >= FEWEST_WEIGHTS:
+            found[int(operator.inputs[1])] = axis % len(tensor.shape)
+    return found
+
+
+def _rounded_tensor(model: Any, original: Any, axis: int) -> Any:
+    weights = np.frombuffer(model.buffers[original.buffer].data, np.float32).reshape(original.shape)
+    integers, scales = to_8_bits(weights, axis)
+    buffer = schema.BufferT()
+    buffer.data = integers.ravel().view(np.uint8)
+    model.buffers.append(buffer)
+    tensor = schema.TensorT()
+    tensor.name = original.name + b"/int8"
+    tensor.shape = original.shape
+    tensor.type = schema.TensorType.INT8
+    tensor.buffer = len(model.buffers) - 1
+    tensor.quantization = schema.QuantizationParametersT()
+    tensor.quantization.scale = scales.ravel()
+    tensor.quantization.zeroPoint = np.zeros(scales.size, np.int64)
+    tensor.quantization.quantizedDimension = axis
+    return tensor
