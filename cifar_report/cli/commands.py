@@ -84,7 +84,7 @@ def export(as_json: bool, **given: Any) -> None:
         say_json({"path": str(exported.path), **json.loads((exported.path / "export.json").read_bytes())})
         return
     megabytes = exported.model_path.stat().st_size / 10**6
-    say(f"Checked on {exported.agreement.source}: {exported.agreement}.")
+    say(f"Checked against the run's Keras model on {exported.agreement.source}: {exported.agreement}.")
     say(f"Model: {exported.model_path} ({megabytes:,.2f} MB, {exported.weights} weights)")
     say(f"Script: {exported.script_path}")
 

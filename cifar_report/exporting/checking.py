@@ -1,4 +1,4 @@
-"""Runs a written model through its own script and runtime, and compares its answers with `predict`'s."""
+"""Runs a written model through its own script and runtime, and compares its answers with the Keras model's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -83,22 +83,3 @@ def _prepare(model: ExportedModel, image: Any) -> dict[str, NDArray[Any]]:
         raise InputError(
             f"The exported script cannot read {image} ({error}). Give {option('check_images')} other files."
         ) from error
-
-
-def stand_in_images(size: int, count: int = 64) -> NDArray[np.uint8]:
-    """Squares of many sizes from the two photos that come with scikit-learn."""
-    from sklearn.datasets import load_sample_images
-
-    from cifar_report.datasets.images import fit_image
-
-    photos = load_sample_images().images
-    random = np.random.default_rng(0)
-    squares = []
-    for index in range(count):
-        photo = photos[index % len(photos)]
-        height, width = photo.shape[:2]
-        side = random.integers(32, height)
-        top = random.integers(height - side)
-        left = random.integers(width - side)
-        squares.append(fit_image(photo[top : top + side, left : left + side], size, "whole"))
-    return np.array(squares)

@@ -91,7 +91,7 @@ def to_bytes(values: Array, levels: list[float] | None) -> Array:
     if levels:
         black, white = levels
         precision = np.float32 if values.itemsize <= 2 else np.float64
-        values = np.rint((values.astype(precision) - black) * (255 / (white - black)))
+        values = np.rint(np.subtract(values, black, dtype=precision) * (255 / (white - black)))
     elif values.dtype.kind != "f":
         values = values >> 8
     return np.clip(np.nan_to_num(values), 0, 255).astype(np.uint8)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 # Smaller tensors save little room, and include the last layer, which is the most sensitive.
 FEWEST_WEIGHTS = 2**16
+_MOST_STEPS = 127
 
 
 class Rounded(NamedTuple):
@@ -21,7 +22,26 @@ class Rounded(NamedTuple):
 
 def to_8_bits(weights: NDArray[np.float32], channel_axis: int) -> Rounded:
     """With a scale for each output channel."""
-    other_axes = tuple(np.delete(np.arange(weights.ndim), channel_axis))
-    largest = np.abs(weights).max(axis=other_axes, keepdims=True)
-    scales = np.maximum(largest / 127, np.finfo(np.float32).tiny)
+    channels = np.moveaxis(weights, channel_axis, 0).reshape(weights.shape[channel_axis], -1)
+    shape = np.ones(weights.ndim, int)
+    shape[channel_axis] = -1
+    scales = _scales(channels).reshape(shape)
     return Rounded(np.rint(weights / scales).astype(np.int8), scales)
+
+
+def _scales(channels: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The finest that fit. But a channel that was rounded before keeps its own steps, and so loses nothing."""
+    largest = np.maximum(np.abs(channels).max(axis=1), np.float32(1e-30))
+    scales = largest / _MOST_STEPS
+    first_few = channels[:, :16]  # which rule out most scales quickly
+    for steps in range(1, _MOST_STEPS):
+        candidates = largest / steps
+        rows = np.flatnonzero(_are_multiples(first_few, candidates))
+        rows = rows[_are_multiples(channels[rows], candidates[rows])]
+        scales[rows] = candidates[rows]
+    return scales
+
+
+def _are_multiples(channels: NDArray[np.float32], scales: NDArray[np.float32]) -> NDArray[np.bool_]:
+    steps = channels / scales[:, None]
+    return np.abs(steps - np.rint(steps)).max(axis=1) < 1e-3

@@ -74,7 +74,7 @@ def _all_layers(model: Any) -> Iterator[Any]:
         yield from _all_layers(layer)
 
 
-def _resize(layer: Any, images: Any) -> Any:
+def _resize(layer: Any, images: Any, training: bool = False) -> Any:
     images = _resize_axis(layer, images, axis=1, length=layer.height)
     return _resize_axis(layer, images, axis=2, length=layer.width)
 

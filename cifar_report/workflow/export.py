@@ -1,34 +1,30 @@
 """`cifar-report export`: a run's model as a file that needs neither TensorFlow nor this package."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from cifar_report import progress
 from cifar_report.errors import InputError, RunError
-from cifar_report.exporting.checking import Agreement, Reference, check, stand_in_images
+from cifar_report.exporting.checking import Agreement, Reference, check
 from cifar_report.exporting.description import Input, describe, name_inputs
 from cifar_report.exporting.formats import FORMATS, quietly
 from cifar_report.keywords import option
 from cifar_report.labels.classes import positions
 from cifar_report.runs.folder import EXPORT, OutputFolder, claim_folder
-from cifar_report.runs.run import Run
-from cifar_report.runs.store import load_run, save_files, to_json
+from cifar_report.runs.store import save_files, to_json
 from cifar_report.workflow.classifiers import Classifier, classifier_of
+from cifar_report.workflow.export_reference import choose_sample, reference_for
 from cifar_report.workflow.option_fields import takes
-from cifar_report.workflow.options import ExportOptions, FileName
-from cifar_report.workflow.predict import predict
+from cifar_report.workflow.options import ExportOptions
 
 if TYPE_CHECKING:
     from cifar_report.exporting.graph import Graph
 
 LARGEST_FLOAT_BYTES = 30_000_000
-_MOST_THUMBNAILS = 200
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,8 @@ class Export:
 def export(options: ExportOptions) -> Export:
     """Write a run's model for LiteRT or ONNX Runtime, with its description and a script that uses it.
 
-    The file is checked in its runtime against `predict`. If they disagree, RunError is raised and nothing is written.
+    The file is checked in its runtime against the run's Keras model. If they disagree, RunError is raised and
+    nothing is written.
 
     Returns
     -------
@@ -79,10 +76,12 @@ def export(options: ExportOptions) -> Export:
         progress.verbosity(options.verbose),
         claim_folder(options.out, name="export", overwrite=options.overwrite, kind=EXPORT) as folder,
     ):
-        reference = _reference(options, classifier)
+        sample = choose_sample(options, classifier)
         progress.note(f"Converting the model to {file_format.title}")
+        keras_models = [model.load() for model in classifier.models]
+        reference = reference_for(sample, classifier, keras_models)
         with _converting(options.format), quietly():
-            content = file_format.converter().convert(_graph(classifier, inputs))
+            content = file_format.converter().convert(_graph(classifier, keras_models, inputs))
         content, weights, agreement = _checked_model(content, about, reference, folder)
         about["weights"] = weights
         about["agreement"] = asdict(agreement) | {"share_equal": agreement.share_equal}
@@ -91,14 +90,14 @@ def export(options: ExportOptions) -> Export:
     return Export(folder.path, folder.path / file_format.file, folder.path / EXPORT.page, weights, agreement)
 
 
-def _graph(classifier: Classifier, inputs: dict[Input, str]) -> "Graph":
+def _graph(classifier: Classifier, keras_models: list[Any], inputs: dict[Input, str]) -> "Graph":
     from cifar_report.exporting.graph import Part, build_graph
 
     parts = []
-    for model in classifier.models:
+    for model, loaded in zip(classifier.models, keras_models, strict=True):
         input_name = inputs[Input(model.size, model.preprocessing)]
         columns = [int(column) for column in positions(classifier.classes, model.classes)]
-        parts.append(Part(model.load(), input_name, columns, model.threshold))
+        parts.append(Part(loaded, input_name, columns, model.threshold))
     return build_graph(parts, with_votes=classifier.method == "vote", positive=classifier.positive)
 
 
@@ -143,39 +142,3 @@ def _converting(format_name: str) -> Iterator[None]:
 def _way_out(format_name: str) -> str:
     others = " or ".join(option("format", name) for name in FORMATS if name != format_name)
     return f"Try {others}, or use the run's Keras model."
-
-
-def _reference(options: ExportOptions, classifier: Classifier) -> Reference:
-    if options.check_images:
-        return _reference_of_files(options.run, options.check_images)
-    run = load_run(options.run.path if isinstance(options.run, Run) else options.run)
-    if run.images is not None and len(run.images.test):
-        source = "thumbnails from the run"
-        chosen = np.random.default_rng(0).permutation(len(run.images.test))[:_MOST_THUMBNAILS]
-        thumbnails = run.images.test[chosen]
-        images = np.broadcast_to(thumbnails, (*thumbnails.shape[:3], 3)).copy()
-    else:
-        source = "parts of scikit-learn's two sample photos"
-        images = stand_in_images(max(model.size for model in classifier.models))
-        progress.warn(
-            f"The run holds no images, so the check uses {source}. To check on yours, pass {option('check_images')}."
-        )
-    return _reference_from(source, list(images), predict(run, images, verbose=options.verbose))
-
-
-def _reference_of_files(run: FileName | Run, names: FileName | Sequence[FileName]) -> Reference:
-    table = predict(run, names, verbose=False)
-    unread = table[table["problem"].notna()]
-    if len(unread):
-        first = f"{unread['id'].iloc[0]}: {unread['problem'].iloc[0]}"
-        if len(unread) == len(table):
-            raise InputError(f"Cannot read {first}. Give {option('check_images')} image files, or folders of them.")
-        progress.warn(f"The check leaves out {len(unread):,} of the files, such as {first}")
-    table = table.drop(unread.index)
-    return _reference_from("images that were named", table["id"].tolist(), table)
-
-
-def _reference_from(source: str, images: list[Any], table: Any) -> Reference:
-    predicted = table["predicted"].cat
-    probabilities = table[[f"p_{name}" for name in predicted.categories]].to_numpy()
-    return Reference(source, images, predicted.codes.to_numpy(), probabilities)
