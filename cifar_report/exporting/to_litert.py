@@ -24,8 +24,8 @@ def convert(graph: Graph) -> bytes:
     try:
         return converter.convert()
     except Exception as error:  # the converter's own class of error is not public
-        if missing := re.search(r"TF Select ops: (.*)", str(error)):
-            raise NotImplementedError(f"it has no {missing[1]}") from error
+        if missing := sorted(set(re.findall(r"'tf\.(\w+)' op is neither", str(error)))):
+            raise NotImplementedError(f"it has no {', '.join(missing)}") from error
         raise
 
 

@@ -22,9 +22,7 @@ from cifar_report.exporting.formats import FORMATS
 from tests.conftest import in_process_of_its_own
 
 FORMAT_1 = Path(__file__).parents[1] / "runs" / "format-1"
-slow = pytest.mark.skipif(
-    not os.environ.get("TEST_RUNTIMES"), reason="set TEST_RUNTIMES=1 to start each runtime afresh"
-)
+slow = pytest.mark.skipif(not os.environ.get("TEST_RUNTIMES"), reason="set TEST_RUNTIMES=1 for fresh processes")
 
 
 def assert_script_answers_as_predict(python, exported, run, files, tolerance=1e-4):
