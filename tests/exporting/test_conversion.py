@@ -86,7 +86,7 @@ def test_each_recipes_network(name, file_format, two_runs):
     network = build_model(name, classes=2, images=cifar_report.to_grayscale(images) / 255)
     saver = Exporter(network, 32, grayscale=True, mirror=True, shift=True, gives_probabilities=True)
     shutil.copytree(two_runs[0].path, "run")
-    saver.save(Path("run/model.keras"), Calibration(1.0, np.zeros(2)))
+    saver.save(Path("run/model.keras"), Calibration(np.zeros(2)))
     info = json.loads(Path("run/run.json").read_bytes())
     info["data"]["image_size"] = [32, 32]
     Path("run/run.json").write_text(json.dumps(info), "utf-8")
