@@ -3,7 +3,7 @@
 Rounding the activations too would be faster, but it moves the probabilities further from the run's.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,32 @@ from numpy.typing import NDArray
 FEWEST_WEIGHTS = 2**16
 _MOST_STEPS = 127
 
+Key = TypeVar("Key")
+
 
 class Rounded(NamedTuple):
     """The weights are about `integers * scales`."""
 
     integers: NDArray[np.int8]
     scales: NDArray[np.float32]
+
+    @property
+    def bytes_saved(self) -> int:
+        """LiteRT stores 12 bytes for each channel."""
+        return 3 * self.integers.size - 12 * self.scales.size
+
+
+def round_some(tensors: dict[Key, tuple[NDArray[np.float32], int]], bytes_to_save: int) -> dict[Key, Rounded]:
+    """Of some weights, each with its axis of channels, round all that lose nothing, and then as few as will do."""
+    rounded = {key: to_8_bits(weights, axis) for key, (weights, axis) in tensors.items()}
+    chosen = {}
+    for key, each in rounded.items():
+        if np.allclose(each.integers * each.scales, tensors[key][0], rtol=1e-5, atol=0):
+            chosen[key] = each
+    for key in sorted(rounded, key=lambda key: -rounded[key].bytes_saved):
+        if sum(each.bytes_saved for each in chosen.values()) < bytes_to_save:
+            chosen[key] = rounded[key]
+    return chosen
 
 
 def to_8_bits(weights: NDArray[np.float32], channel_axis: int) -> Rounded:

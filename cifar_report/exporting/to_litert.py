@@ -7,7 +7,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 
-from cifar_report.exporting.eight_bits import FEWEST_WEIGHTS, to_8_bits
+from cifar_report.exporting.eight_bits import FEWEST_WEIGHTS, Rounded, round_some
 from cifar_report.exporting.graph import Graph
 from cifar_report.networks.backend import tf
 
@@ -29,29 +29,36 @@ def convert(graph: Graph) -> bytes:
         raise
 
 
-def shrink(content: bytes) -> bytes:
-    """The same model with its large weights in 8 bits."""
+def shrink(content: bytes, target_bytes: int) -> bytes:
+    """The same model, with enough of its weights in 8 bits to reach a size if they can."""
     model = flatbuffer_utils.read_model_from_bytearray(bytearray(content))
     graph = model.subgraphs[0]
-    large = _large_weights(model, graph)
+    axes = _large_weights(model, graph)
+    # Mirrored views and ensembles have several tensors with one buffer.
+    buffers = {
+        graph.tensors[index].buffer: (_values(model, graph.tensors[index]), axis) for index, axis in axes.items()
+    }
+    rounded = round_some(buffers, len(content) - target_bytes)
     code = schema.OperatorCodeT()
     code.builtinCode = code.deprecatedBuiltinCode = _OPERATIONS.DEQUANTIZE
     code.version = _DEQUANTIZE_BY_CHANNEL
     model.operatorCodes.append(code)
-    rounded_by_buffer: dict[int, int] = {}
-    for index, axis in large.items():
+    places = {}
+    for buffer, each in rounded.items():
+        places[buffer] = len(graph.tensors)
+        graph.tensors.append(_rounded_tensor(model, each, axis=buffers[buffer][1]))
+    for index in axes:
         tensor = graph.tensors[index]
-        if tensor.buffer not in rounded_by_buffer:
-            rounded_by_buffer[tensor.buffer] = len(graph.tensors)
-            graph.tensors.append(_rounded_tensor(model, tensor, axis))
+        if tensor.buffer not in rounded:
+            continue
         restore = schema.OperatorT()
         restore.opcodeIndex = len(model.operatorCodes) - 1
-        restore.inputs = [rounded_by_buffer[tensor.buffer]]
+        restore.inputs = [places[tensor.buffer]]
         restore.outputs = [index]
         graph.operators.insert(0, restore)
         tensor.buffer = 0  # the empty buffer, which marks a computed tensor
     still_used = {tensor.buffer for each in model.subgraphs for tensor in each.tensors}
-    for buffer in rounded_by_buffer.keys() - still_used:
+    for buffer in rounded.keys() - still_used:
         model.buffers[buffer].data = None
     return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
 
@@ -70,15 +77,18 @@ def _large_weights(model: Any, graph: Any) -> dict[int, int]:
     return found
 
 
-def _rounded_tensor(model: Any, original: Any, axis: int) -> Any:
-    weights = np.frombuffer(model.buffers[original.buffer].data, np.float32).reshape(original.shape)
-    integers, scales = to_8_bits(weights, axis)
+def _values(model: Any, tensor: Any) -> Any:
+    return np.frombuffer(model.buffers[tensor.buffer].data, np.float32).reshape(tensor.shape)
+
+
+def _rounded_tensor(model: Any, rounded: Rounded, axis: int) -> Any:
+    integers, scales = rounded
     buffer = schema.BufferT()
     buffer.data = integers.ravel().view(np.uint8)
     model.buffers.append(buffer)
     tensor = schema.TensorT()
-    tensor.name = original.name + b"/int8"
-    tensor.shape = original.shape
+    tensor.name = f"int8_weights_{len(model.buffers)}"
+    tensor.shape = list(integers.shape)
     tensor.type = schema.TensorType.INT8
     tensor.buffer = len(model.buffers) - 1
     tensor.quantization = schema.QuantizationParametersT()

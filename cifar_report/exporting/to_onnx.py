@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from cifar_report.exporting.eight_bits import FEWEST_WEIGHTS, to_8_bits
+from cifar_report.exporting.eight_bits import FEWEST_WEIGHTS, round_some
 from cifar_report.exporting.graph import Graph
 
 _OPSET = 17
@@ -34,19 +34,21 @@ def _erfc(graph: Any, node: Any, name: str, arguments: list[Any]) -> None:
     graph.replace_inputs(node, [one.output[0], erf.output[0]])
 
 
-def shrink(content: bytes) -> bytes:
-    """The same model with its large weights in 8 bits."""
+def shrink(content: bytes, target_bytes: int) -> bytes:
+    """The same model, with enough of its weights in 8 bits to reach a size if they can."""
     model = onnx.load_from_string(content)
     graph = model.graph
     axes = {node.input[1]: axis for node in graph.node if (axis := _channel_axis(node)) is not None}
-    for tensor in list(graph.initializer):
-        name = tensor.name
-        if name not in axes or tensor.data_type != onnx.TensorProto.FLOAT or np.prod(tensor.dims) < FEWEST_WEIGHTS:
-            continue
-        integers, scales = to_8_bits(numpy_helper.to_array(tensor), axes[name])
-        tensor.CopyFrom(numpy_helper.from_array(integers, f"{name}/int8"))
+    stored = {tensor.name: tensor for tensor in graph.initializer if tensor.data_type == onnx.TensorProto.FLOAT}
+    large = {
+        name: (numpy_helper.to_array(tensor), axes[name])
+        for name, tensor in stored.items()
+        if name in axes and np.prod(tensor.dims) >= FEWEST_WEIGHTS
+    }
+    for name, (integers, scales) in round_some(large, len(content) - target_bytes).items():
+        stored[name].CopyFrom(numpy_helper.from_array(integers, f"{name}/int8"))
         graph.initializer.append(numpy_helper.from_array(scales, f"{name}/scales"))
-        # Not DequantizeLinear, from which ONNX Runtime takes leave to round the activations too.
+        # Not DequantizeLinear, after which ONNX Runtime may round the activations too.
         cast = helper.make_node("Cast", [f"{name}/int8"], [f"{name}/float"], to=onnx.TensorProto.FLOAT)
         graph.node.insert(0, cast)
         graph.node.insert(1, helper.make_node("Mul", [f"{name}/float", f"{name}/scales"], [name]))

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from cifar_report.exporting.graph import Graph
 
 LARGEST_FLOAT_BYTES = 30_000_000
+_AIM = 0.98  # of that size, which leaves room for the operations that restore 8-bit weights
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ def export(options: ExportOptions) -> Export:
     ):
         sample = choose_sample(options, classifier)
         progress.note(f"Converting the model to {file_format.title}")
-        keras_models = [model.load() for model in classifier.models]
+        with quietly():
+            keras_models = [model.load() for model in classifier.models]
         reference = reference_for(sample, classifier, keras_models)
         with _converting(options.format), quietly():
             content = file_format.converter().convert(_graph(classifier, keras_models, inputs))
@@ -113,7 +115,7 @@ def _checked_model(
             return check(folder.staging, reference, weights)
 
     if len(content) > LARGEST_FLOAT_BYTES:
-        smaller = file_format.converter().shrink(content)
+        smaller = file_format.converter().shrink(content, int(_AIM * LARGEST_FLOAT_BYTES))
         agreement = agreement_of(smaller, "int8")
         if agreement.is_close_enough:
             return smaller, "int8", agreement

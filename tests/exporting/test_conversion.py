@@ -11,7 +11,7 @@ import pytest
 import cifar_report
 from cifar_report import RunError, build_model
 from cifar_report.exporting import checking
-from cifar_report.exporting.eight_bits import to_8_bits
+from cifar_report.exporting.eight_bits import round_some, to_8_bits
 from cifar_report.networks.backend import keras
 from cifar_report.recipe.builtin import RECIPES
 from cifar_report.recipe.schema import Pretrained
@@ -40,7 +40,7 @@ def test_the_pretrained_networks_resizing_and_gelu(file_format):
 
 
 def test_a_large_model_gets_8_bits_unless_they_change_its_answers(file_format, monkeypatch, capsys):
-    monkeypatch.setattr(workflow, "LARGEST_FLOAT_BYTES", 500_000)
+    monkeypatch.setattr(workflow, "LARGEST_FLOAT_BYTES", 700_000)
     convolutions = [layers.Conv2D(96, 3, 2, activation="relu") for _ in range(2)]
     run = run_with(*convolutions, layers.Flatten(), layers.Dense(200))
     small = cifar_report.export(run, format=file_format, verbose=False)
@@ -48,7 +48,7 @@ def test_a_large_model_gets_8_bits_unless_they_change_its_answers(file_format, m
     monkeypatch.setitem(checking.LIMITS, "int8", 1e-7)
     large = cifar_report.export(run, format=file_format, verbose=False)
     assert large.weights == "float32" and "stay float32" in capsys.readouterr().err
-    assert small.model_path.stat().st_size < 0.28 * large.model_path.stat().st_size
+    assert small.model_path.stat().st_size <= 700_000 < large.model_path.stat().st_size
 
 
 @pytest.mark.parametrize("axis", [0, -1])
@@ -69,6 +69,10 @@ def test_weights_that_were_rounded_before_lose_nothing():
     weights = (integers * random.uniform(0.001, 1, 40)).astype(np.float32)
     rounded = to_8_bits(weights, -1)
     np.testing.assert_allclose(rounded.integers * rounded.scales, weights, rtol=1e-5)
+    others = {name: (random.normal(size=(rows, 40)), -1) for name, rows in [("small", 100), ("large", 200)]}
+    tensors = others | {"exact": (weights, -1)}
+    assert set(round_some(tensors, 0)) == {"exact"}
+    assert set(round_some(tensors, 3 * weights.size)) == {"exact", "large"}
 
 
 def test_a_layer_that_the_format_lacks_is_named(file_format):
