@@ -55,8 +55,6 @@ def test_the_runtime_alone_is_enough(exported, file_format, two_runs, photos):
     "preprocessing", [Preprocessing(), Preprocessing("crop"), Preprocessing(levels=(100.0, 4000.0), background=128)]
 )
 def test_the_script_reads_the_very_pixels_that_training_does(photos, preprocessing, size):
-    if preprocessing.levels:
-        pytest.importorskip("cifar_report.datasets.tones", reason="training does not use levels and backgrounds yet")
     expected = read_images(photos, size, preprocessing)
     assert not expected.problems
     for path, pixels in zip(photos, expected.images, strict=True):
