@@ -10,7 +10,7 @@ demo: $(VENV)/.installed
 	@echo "  $(VENV)/bin/cifar-report run --grayscale"
 
 test: $(VENV)/.installed-dev
-	$(VENV)/bin/python -X warn_default_encoding -m pytest
+	$(VENV)/bin/python -X warn_default_encoding -m pytest -n 2 --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff check .
@@ -25,5 +25,5 @@ $(VENV)/.installed: setup.cfg | $(VENV)/bin/pip
 	touch $@
 
 $(VENV)/.installed-dev: setup.cfg | $(VENV)/bin/pip
-	$(VENV)/bin/pip install -e '.[dev,cluster]'
+	$(VENV)/bin/pip install -e '.[dev,cluster,onnx]'
 	touch $@ $(VENV)/.installed

@@ -52,14 +52,14 @@ FORMATS = {
 @contextmanager
 def quietly() -> Iterator[None]:
     """Converters and runtimes print, log and warn, from Python and from C++."""
-    from cifar_report.networks.backend import _silenced_stderr
+    from cifar_report.networks.backend import silenced_stderr
 
     disabled_before = logging.root.manager.disable
     handlers_before = list(logging.root.handlers)
     logging.disable()
     sink = io.StringIO()
     try:
-        with _silenced_stderr(), redirect_stdout(sink), redirect_stderr(sink), warnings.catch_warnings(action="ignore"):
+        with silenced_stderr(), redirect_stdout(sink), redirect_stderr(sink), warnings.catch_warnings(action="ignore"):
             yield
     finally:
         logging.disable(disabled_before)

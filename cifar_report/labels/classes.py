@@ -102,7 +102,9 @@ def evident_positive(classes: Sequence[str]) -> str | None:
 def _is_negative_of(negative: str, positive: str) -> bool:
     if (negative, positive) in _NEGATIVE_AND_POSITIVE:
         return True
-    if re.fullmatch(rf"(no|non|not|without)[ -]?{re.escape(positive)}", negative):
+    if len(positive) > 3 and re.fullmatch(rf"(no|non|not){re.escape(positive)}", negative):
+        return True
+    if re.fullmatch(rf"(no|non|not|without)[ -]{re.escape(positive)}", negative):
         return True
     # The same pair behind a shared stem, as in R's X0 and X1, or covid_neg and covid_pos.
     stem = re.match(r"x(?=[01]$)|.*[ -]", negative)

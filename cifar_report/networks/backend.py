@@ -11,11 +11,11 @@ from archspec.cpu.detect import detected_info
 from cifar_report.errors import InputError, RunError
 from cifar_report.keywords import option
 
-__all__ = ["device_name", "explaining_memory", "keras", "precision", "tf", "training_precision"]
+__all__ = ["device_name", "explaining_memory", "keras", "precision", "silenced_stderr", "tf", "training_precision"]
 
 
 @contextmanager
-def _silenced_stderr() -> Iterator[None]:
+def silenced_stderr() -> Iterator[None]:
     """TensorFlow's start-up notices come from C++, past every setting."""
     sys.stderr.flush()
     terminal = os.dup(2)
@@ -44,7 +44,7 @@ if "tensorflow" not in sys.modules:
     os.environ["KERAS_BACKEND"] = "tensorflow"
 
 try:
-    with _silenced_stderr():
+    with silenced_stderr():
         import keras
         import tensorflow as tf
 

@@ -17,7 +17,7 @@ from cifar_report.runs.run import Run
 from cifar_report.runs.store import load_run
 from cifar_report.workflow.classifiers import Classifier
 from cifar_report.workflow.options import ExportOptions
-from cifar_report.workflow.predict import _list_files
+from cifar_report.workflow.predict import list_files
 
 MOST_IMAGES = 200
 _STAND_INS = 64
@@ -67,7 +67,7 @@ def _some_of(items: NDArray[Any]) -> NDArray[Any]:
 
 
 def _sample_of_files(names: Any, classifier: Classifier) -> Sample:
-    paths = _some_of(np.array(_list_files(names), object))
+    paths = _some_of(np.array(list_files(names), object))
     decoded = [read_images(paths, model.size, model.preprocessing) for model in classifier.models]
     problems = {row: problem for each in decoded for row, problem in each.problems.items()}
     if problems:

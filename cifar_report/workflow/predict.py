@@ -74,7 +74,7 @@ def _source(images: Any) -> tuple[NDArray[Any], list[str]]:
         is_one_image = images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3))
         pixels = as_pixels(images[None] if is_one_image else images, "images")
         return pixels, [str(index) for index in range(len(pixels))]
-    paths = _list_files([images] if isinstance(images, str | os.PathLike) else images)
+    paths = list_files([images] if isinstance(images, str | os.PathLike) else images)
     return np.array(paths, object), [as_text(path) for path in paths]
 
 
@@ -108,7 +108,7 @@ def top_classes(table: pd.DataFrame, top: int) -> list[list[tuple[str, float]]]:
     ]
 
 
-def _list_files(names: Sequence[FileName]) -> list[str]:
+def list_files(names: Sequence[FileName]) -> list[str]:
     files = []
     for name in names:
         path = Path(name)

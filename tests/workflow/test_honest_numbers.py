@@ -91,7 +91,7 @@ def test_crossing_groups_need_a_decision():
 class TestFolds:
     def test_every_item_is_scored_out_of_fold_and_runs_compare(self, cli):
         data = shapes(90)
-        run = cifar_report.run(data, recipe=SMALL, folds=3, repeats=2, out="small")
+        run = cifar_report.run(data, recipe=SMALL, epochs=20, patience=20, folds=3, repeats=2, out="small")
         folds, table = run.metrics["folds"], pd.read_csv("small/predictions.csv")
         assert table["id"].tolist() == list(range(90)) and set(table["fold"]) == {f"Fold{n}.Rep1" for n in (1, 2, 3)}
         by_fold = (table["actual"] == table["predicted"]).groupby(table["fold"]).mean()
