@@ -3,6 +3,7 @@
 from typing import get_args
 
 from cifar_report.analysis import class_findings, data_findings, model_findings
+from cifar_report.analysis.alike_mistakes import alike_mistakes
 from cifar_report.analysis.chance import no_better_than_chance
 from cifar_report.analysis.finding import Finding, Level
 from cifar_report.metrics import ConfusionMatrix
@@ -31,6 +32,7 @@ def find(run: Run, matrix: ConfusionMatrix) -> list[Finding]:
             *class_findings.costly_cut(run),
             *class_findings.weak_classes(run, matrix),
             *class_findings.confusion(run, matrix),
+            *alike_mistakes(run),
             *data_findings.few_images(run),
         ]
         commands = {finding.advice.command for finding in found}

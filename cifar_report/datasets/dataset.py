@@ -240,7 +240,7 @@ class StreamedImages:
     def __len__(self) -> int:
         return len(self.dataset.items)
 
-    def __getitem__(self, rows: slice) -> Pixels:
+    def __getitem__(self, rows: Rows | slice) -> Pixels:
         with progress.verbosity(False):
             return self.dataset._read_again(rows, self.size, self.dataset.preprocessing)
 

@@ -20,7 +20,7 @@ from cifar_report.report.pictures import data_uri
 from cifar_report.tables.writing import table_bytes
 
 _TEMPLATES = resources.files("cifar_report.templates")
-_SHARED_SCRIPTS = ("dom", "address", "page", "tables", "items", "viewer", "lists")
+_SHARED_SCRIPTS = ("dom", "address", "page", "tables", "items", "why", "viewer", "lists")
 _STYLES = ("page", "summary", "tables", "confusion", "items", "narrow", "print")
 _NAME_PARTS = re.compile(r"(?<=[/\\_-])|(?=\.\D)")
 

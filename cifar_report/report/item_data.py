@@ -36,7 +36,9 @@ class ItemData:
         self.picture = np.full(len(ids), -1)
         self.sheets = Sheets()
 
-    def add_pictures(self, images: Images | None, wanted: NDArray[np.bool_] | None = None) -> None:
+    def add_pictures(
+        self, images: Images | None, wanted: NDArray[np.bool_] | None = None, beside: Sheets | None = None
+    ) -> None:
         """As many as fit, in the order of their rank."""
         if images is None:
             return
@@ -44,7 +46,7 @@ class ItemData:
         stored[images.test_rows] = np.arange(len(images.test_rows))
         is_available = stored >= 0 if wanted is None else (stored >= 0) & wanted
         rows = self.ranked[is_available[self.ranked]]
-        self.sheets = pack(images.test, stored[rows])
+        self.sheets = pack(images.test, stored[rows], beside)
         self.picture[rows[: self.sheets.count]] = np.arange(self.sheets.count)
 
     @property

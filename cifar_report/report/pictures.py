@@ -32,12 +32,14 @@ class Sheets:
         return {"sheet": sheet, "x": tile % self.columns, "y": tile // self.columns}
 
 
-def pack(images: Pixels, order: NDArray[Any]) -> Sheets:
-    """As many of `images[order]` as fit the budget."""
+def pack(images: Pixels, order: NDArray[Any], beside: Sheets | None = None) -> Sheets:
+    """As many of `images[order]` as fit the budget, which they share with the sheets `beside` them."""
     side = images.shape[1]
     crisp = side <= _SMALL_SIDE
     sheets = Sheets(columns=min(12 if crisp else 6, math.ceil(math.sqrt(len(order)))) or 1, crisp=crisp)
     tiles, room = sheets.columns**2, _BUDGET[crisp]
+    if beside is not None:
+        room -= sum(map(len, beside.uris))
     for start in range(0, len(order), tiles)[:_MOST_SHEETS]:
         chosen = images[order[start : start + tiles]]
         grid = np.zeros((tiles, *images.shape[1:]), np.uint8)

@@ -3,10 +3,13 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from cifar_report.analysis.alike_mistakes import alike_rows
 from cifar_report.analysis.selection import GRID, Selection
 from cifar_report.analysis.slices import slice_rows
 from cifar_report.report.item_data import ItemData, millionths, top_scores
+from cifar_report.report.why_data import neighbour_sheets, why_data
 from cifar_report.runs.run import Run
 
 RIGHT_IMAGES_A_CELL = 60
@@ -17,9 +20,13 @@ class RunItems:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._selection = selection = Selection(run.test, len(run.classes))
-        self.data = ItemData(run.test.ids, run.classes, selection.ranked)
+        self._lists = {"alike": alike_rows(run)} | selection.lists
+        explained = [] if run.images is None or run.images.explained_rows is None else [run.images.explained_rows]
+        ranked = pd.unique(np.concatenate([self._lists["alike"], *explained, selection.ranked]))
+        self.data = ItemData(run.test.ids, run.classes, ranked)
+        self._neighbours = neighbour_sheets(run)
         wanted = ~run.test.right | (selection.turns < RIGHT_IMAGES_A_CELL) | selection.is_in_a_grid
-        self.data.add_pictures(run.images, wanted)
+        self.data.add_pictures(run.images, wanted, self._neighbours)
         self.slices = {
             f"{column}={value}": rows
             for column in run.info.settings.by or ()
@@ -30,7 +37,7 @@ class RunItems:
         """Each grid's total, and its first cards."""
         return {
             name: {"total": len(rows), "cards": [self.data.card(self._run.test, row) for row in rows[:GRID]]}
-            for name, rows in self._selection.lists.items()
+            for name, rows in self._lists.items()
             if len(rows) and (name != "sample" or self.data.sheets.count)
         }
 
@@ -42,7 +49,7 @@ class RunItems:
         return [self.data.card(self._run.test, row) for row in surest]
 
     def for_script(self) -> dict[str, Any]:
-        run, data, lists = self._run, self.data, self._selection.lists
+        run, data, lists = self._run, self.data, self._lists
         content = data.for_script() | data.columns(run.test_items)
         answers = data.answers(run.test)
         if run.test.probabilities is not None:
@@ -55,6 +62,8 @@ class RunItems:
             "answers": answers,
             "sample": data.places(lists["sample"][:GRID]),
             "slices": {name: data.places(rows) for name, rows in self.slices.items()},
+            "alike": data.places(lists["alike"]),
+            "why": why_data(run, data, self._neighbours),
             "seen": self._network_input(),
         }
         if len(data.listed) < len(run.test.ids):
@@ -74,6 +83,6 @@ class RunItems:
         is_listed = np.isin(cells, all_cells[self.data.listed])
         totals = {
             name: np.bincount(actual[rows], minlength=len(self._run.classes)).tolist()
-            for name, rows in self._selection.lists.items()
+            for name, rows in self._lists.items()
         }
         return {**totals, "cells": dict(zip(cells[is_listed].tolist(), counts[is_listed].tolist(), strict=True))}

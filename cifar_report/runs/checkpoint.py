@@ -28,6 +28,16 @@ class Snapshot:
 
 
 @dataclass
+class Explained:
+    """Some of one model's mistakes. Rows are those of the job's data."""
+
+    rows: np.ndarray
+    neighbours: np.ndarray  # (mistakes, 3): rows of the nearest training images, or -1
+    searched: int  # how many training images those were chosen from
+    maps: np.ndarray | None = None  # (mistakes, cells, cells)
+
+
+@dataclass
 class FoldResult:
     """What is kept of one model: its probabilities for its fold's items, and what a later model can learn from it."""
 
@@ -37,6 +47,7 @@ class FoldResult:
     temperature: float
     seconds: float
     held_out: np.ndarray | None = None  # a solved head's for its training items, each without its own group
+    explained: Explained | None = None
 
 
 @dataclass

@@ -31,6 +31,11 @@ class Images:
     train: NDArray[np.uint8] | None = None  # the first 21 training images
     train_labels: NDArray[np.integer[Any]] | None = None
     augmented: NDArray[np.uint8] | None = None  # the same images as the network saw them in one epoch
+    explained_rows: NDArray[np.integer[Any]] | None = None  # the mistakes of `Run.test` that the next two describe
+    heat_maps: NDArray[np.uint8] | None = None  # (mistakes, cells, cells), with 255 for the hottest cell
+    neighbours: NDArray[np.integer[Any]] | None = None  # (mistakes, 3): places in the next two, or -1
+    neighbour_rows: NDArray[np.integer[Any]] | None = None  # rows of `Run.items`
+    neighbour_images: NDArray[np.uint8] | None = None
     features: NDArray[np.float32] | None = None  # a pretrained network's, for the first training image
     leaks: NDArray[np.uint8] | None = None  # (pairs, 2, ...): the first of `Leaks.pairs`, test and training
 

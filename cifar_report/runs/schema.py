@@ -146,6 +146,26 @@ class TrainingSummary:
 
 
 @dataclass
+class Explanations:
+    """How the heat maps and the nearest training images in images.npz were found."""
+
+    heat_maps: Literal["occlusion", "patches"] | None
+    searched: int  # training images; with folds, the fewest of any fold
+    searched_all: bool
+
+
+@dataclass
+class AlikeMistakes:
+    """Items of one class that look alike, and hold more of its mistakes than luck explains."""
+
+    ids: list[str]  # of the mistakes among them
+    alike_items: int
+    other_items: int  # of the same class, in the sample that was compared
+    other_mistakes: int
+    p_value: float  # allows for the search over all classes and neighbourhoods
+
+
+@dataclass
 class Member:
     name: str
     command: str
@@ -193,6 +213,8 @@ class RunInfo:
     requirements: list[str] = field(default_factory=list)  # the rules that `run --resume` checks again
     audit: Audit | None = None
     training: TrainingSummary | None = None
+    explanations: Explanations | None = None
+    alike_mistakes: AlikeMistakes | None = None
     ensemble: EnsembleSummary | None = None
     notes: list[str] = field(default_factory=list)  # what the reader should know, such as dropped rows
     alerts: list[str] = field(default_factory=list)  # what the reader must know first, such as a recipe not had

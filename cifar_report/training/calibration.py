@@ -18,8 +18,11 @@ class Calibration:
         """A network all but ignores its rare classes. Logit adjustment (Menon and others, 2021) lifts them."""
         return cls(np.array([boost * np.log(max(counts) / count) if count else 0 for count in counts], np.float32))
 
+    def logits(self, raw: NDArray[np.float32]) -> NDArray[np.float32]:
+        return raw * np.float32(1 / self.temperature) + self.offsets
+
     def probabilities(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
-        return special.softmax(logits * np.float32(1 / self.temperature) + self.offsets, axis=1)
+        return special.softmax(self.logits(logits), axis=1)
 
     def fitted(self, logits: NDArray[np.float32], labels: NDArray[Any]) -> "Calibration":
         """With the temperature that gives these items the lowest log loss.

@@ -1,5 +1,6 @@
 """What a trained network's last layer sees of an image."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,18 @@ def embed(saved_model: Any, images: Pixels) -> Floats:
     """Rows of length 1, for RGB images at the model's size."""
     network = next(layer for layer in saved_model.layers if isinstance(layer, keras.Model))
     grayscale = any(layer.name == "grayscale" for layer in saved_model.layers)
-    pixels = keras.Input((*images.shape[1:3], 1 if grayscale else 3))
+    return embedder(network, images.shape[1], grayscale=grayscale)(images)
+
+
+def embedder(network: Any, size: int, *, grayscale: bool) -> Callable[[Pixels], Floats]:
+    """`embed` for a network that is not saved yet, and for many calls."""
+    pixels = keras.Input((size, size, 1 if grayscale else 3))
     model = keras.Model(pixels, keras.layers.Flatten()(_before_last_dense(network, pixels)))
-    rows = batched(model, scale=1 / 255)(to_grayscale(images) if grayscale else images)
+    outputs = batched(model, scale=1 / 255)
+    return lambda images: unit_rows(outputs(to_grayscale(images) if grayscale else images))
+
+
+def unit_rows(rows: Floats) -> Floats:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
 
 

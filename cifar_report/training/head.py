@@ -39,6 +39,16 @@ class Waves:
         waves *= self.scale * np.exp(-off_the_axes / 2)[:, None, None]
         return waves.reshape(len(standard), -1)
 
+    def gradient(self, standard: Floats, weights: Floats) -> Floats:
+        """Of each row's waves times its own row of `weights`."""
+        cosines, sines = np.split(self(standard), 2, axis=1)
+        of_cosines, of_sines = np.split(weights, 2, axis=1)
+        score = (cosines * of_cosines + sines * of_sines).sum(axis=1, keepdims=True)
+        along_the_axes = (cosines * of_sines - sines * of_cosines) @ self.frequencies.T @ self.axes.T
+        weighted = standard * self.view
+        off_the_axes = weighted - weighted @ self.axes @ self.axes.T
+        return (along_the_axes - score * off_the_axes) * self.view
+
 
 @dataclass
 class Head:
@@ -54,6 +64,13 @@ class Head:
         if self.waves is not None and self.wave_weights is not None:
             logits += self.waves(standard) @ self.wave_weights
         return logits
+
+    def gradient(self, features: NDArray[Any], contrasts: Floats) -> Floats:
+        """Of each row's logits times its own row of `contrasts`, with respect to its features."""
+        gradient = contrasts @ self.linear.kernel.T
+        if self.waves is not None and self.wave_weights is not None:
+            gradient += self.waves.gradient((features - self.mean) / self.spread, contrasts @ self.wave_weights.T)
+        return gradient / self.spread
 
     def in_keras(self) -> Any:
         """`logits` in stock layers."""

@@ -29,3 +29,4 @@ class Trained:
     versions: dict[str, str]
     hardware: dict[str, str]
     embeddings: NDArray[np.float16] | None = None  # of all the job's items, where training had them anyway
+    compared_embeddings: NDArray[np.float16] | None = None  # the final model's, of the job's `compared_rows`

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cifar_report.datasets.dataset import Dataset, Split
-from cifar_report.datasets.splits import Fold
+from cifar_report.datasets.images import Pixels
+from cifar_report.datasets.splits import Fold, Rows
 from cifar_report.datasets.transforms import one_hot, to_grayscale
 from cifar_report.errors import DivergedError, InputError
 from cifar_report.keywords import option
@@ -19,8 +21,10 @@ from cifar_report.recipe.schema import Recipe
 from cifar_report.runs.checkpoint import FoldResult, Snapshot
 from cifar_report.runs.schema import TrainingSummary
 from cifar_report.training.calibration import Calibration
+from cifar_report.training.embedding import embedder
 from cifar_report.training.layer_table import layer_table
 from cifar_report.training.loop import Examples, TrainingState, fit
+from cifar_report.training.occlusion import occlusion_map
 from cifar_report.training.outcome import TRAINING_SAMPLE, SavedModel
 from cifar_report.training.saved_model import Exporter
 from cifar_report.training.trainer import Trainer
@@ -31,11 +35,14 @@ Scorer = Callable[[Split, Any], NDArray[np.float32]]  # some rows of a split →
 class Session:
     """Call `train`, then `score`; and for the model that is kept, `save`."""
 
+    has_features = False  # whether every image's embedding is there already
+
     def __init__(
         self, recipe: Recipe, dataset: Dataset, fold: Fold, *, grayscale: bool, seed: int, policy: str | None = None
     ) -> None:
         self.recipe, self.grayscale, self.seed = recipe, grayscale, seed
         self.splits = {name: dataset.split(rows) for name, rows in fold.splits.items()}
+        self._images, self._fold = dataset.images, fold
         self._class_count = len(dataset.classes)
         self._train = self._examples(self.splits["train"])
         self.trainer = Trainer(recipe, self._train.images, self._class_count, seed, policy)
@@ -108,6 +115,26 @@ class Session:
         precision = self.trainer.network.dtype_policy.name
         return SavedModel(summary, pd.DataFrame(self._state.history), precision, self._example_features())
 
+    @property
+    def epochs_done(self) -> int:
+        return len(self._state.history)
+
+    def embeddings(self, rows: Rows) -> NDArray[np.float32]:
+        """After `score`: what the last layer sees of some rows of the data set. Each has length 1."""
+        return self._embed(self._images[rows])
+
+    def heat_maps(self, images: Pixels, answers: NDArray[Any]) -> NDArray[np.float32] | None:
+        """After `score`: where each image speaks for its class in `answers`."""
+
+        def logits_of(variants: Pixels) -> NDArray[np.float32]:
+            return self._calibration.logits(self._score_images(variants)[:, 0])
+
+        return np.stack([occlusion_map(logits_of, *pair) for pair in zip(images, answers, strict=True)])
+
+    @cached_property
+    def _embed(self) -> Callable[[Pixels], NDArray[np.float32]]:
+        return embedder(self._network, self._images.shape[1], grayscale=self.grayscale)
+
     def _build_stock_model(self) -> None:
         trained = stock_network(self.recipe, self.trainer.network, self.trainer.sample, self._class_count)
         self._network = self._whole_network(trained)
@@ -141,7 +168,7 @@ class Session:
         return trained
 
     def _make_scorer(self, trained: Any) -> Scorer:
-        score = self._exporter.scorer()
+        score = self._score_images = self._exporter.scorer()
         return lambda split, rows: score(split.images[rows])
 
     def _example_features(self) -> NDArray[np.float32] | None:

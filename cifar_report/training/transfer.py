@@ -1,7 +1,7 @@
 """Trains a small head on the cached features of a frozen, pretrained network."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cifar_report.datasets.dataset import Dataset, Split
-from cifar_report.datasets.splits import Fold
+from cifar_report.datasets.images import Pixels
+from cifar_report.datasets.splits import Fold, Rows
 from cifar_report.networks.backend import keras
 from cifar_report.networks.pretrained import hub
 from cifar_report.networks.pretrained.backbones import build_backbone
 from cifar_report.recipe.schema import Pretrained, Recipe
+from cifar_report.training.embedding import unit_rows
 from cifar_report.training.feature_cache import cached_features, feature_folder
 from cifar_report.training.saved_model import batched
 from cifar_report.training.session import Scorer, Session
@@ -23,6 +25,8 @@ _CACHE_VERSION = 1  # raise it when a backbone computes anything differently
 
 
 class TransferSession(Session):
+    has_features = True
+
     def __init__(
         self, recipe: Recipe, dataset: Dataset, fold: Fold, weights: Path, *, grayscale: bool, seed: int, policy: str
     ) -> None:
@@ -33,6 +37,20 @@ class TransferSession(Session):
         self._backbones: dict[str, Any] = {}
         head = replace(recipe, network=recipe.network.head)
         super().__init__(head, dataset, fold, grayscale=grayscale, seed=seed, policy=policy)
+
+    def embeddings(self, rows: Rows) -> NDArray[np.float32]:
+        return unit_rows(self._features[rows])
+
+    def heat_maps(self, images: Pixels, answers: NDArray[Any]) -> None:
+        """Each would cost the backbone fifty passes."""
+
+    @cached_property
+    def _features(self) -> NDArray[np.float32]:
+        """For each row of the data set. All were computed for training or scoring, and are cached."""
+        features = np.zeros((len(self._images), self._train.images.shape[1]), np.float32)
+        for name, rows in self._fold.splits.items():
+            features[rows] = self._train.images if name == "train" else self._inputs(self.splits[name])
+        return features
 
     def _example_features(self) -> NDArray[np.float32]:
         return self._train.images[0].copy()

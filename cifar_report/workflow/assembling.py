@@ -22,6 +22,7 @@ from cifar_report.tables.join import find_rows
 from cifar_report.training.augmentation import augment
 from cifar_report.training.outcome import Trained
 from cifar_report.workflow.auditing import add_audit
+from cifar_report.workflow.explanations import add_explanations
 from cifar_report.workflow.jobs import Job
 
 _LEAKS_PICTURED = 24
@@ -51,6 +52,7 @@ def assemble_run(job: Job, trained: Trained, path: Path, seconds: dict[str, floa
     if job.options.images:
         run.images = _thumbnails(job, run, trained)
     add_audit(run, job, trained)
+    add_explanations(job, trained, run)
     return run
 
 

@@ -18,6 +18,8 @@ from cifar_report.runs.checkpoint import Checkpoint, FoldResult, Snapshot
 from cifar_report.training.familiarity import by_spread, learn_familiarity, picture_statistics
 from cifar_report.training.outcome import Trained
 from cifar_report.training.ridge import Floats, chunks
+from cifar_report.workflow.explaining import explain_session
+from cifar_report.workflow.explanations import compared_rows
 from cifar_report.workflow.jobs import Job
 from cifar_report.workflow.solving import solve_job
 
@@ -52,7 +54,10 @@ def train_resample(job: Job, index: int, state: Checkpoint, save: SaveCheckpoint
     fold = job.plan.resamples[index]
     progress.note(f"Fold {index + 1}/{len(job.plan.resamples)}")
     with _ONE_AT_A_TIME, explaining_memory():
-        return _train(job, job.recipe, fold, state, save).score()
+        session = _train(job, job.recipe, fold, state, save)
+        result = session.score()
+        result.explained = explain_session(job, fold, session, result.test)
+    return result
 
 
 def train_final(job: Job, model_path: Path, state: Checkpoint, save: SaveCheckpoint) -> Trained:
@@ -70,9 +75,12 @@ def train_final(job: Job, model_path: Path, state: Checkpoint, save: SaveCheckpo
         session = _train(job, recipe, job.plan.final, state, save)
         result = session.score(temperature)
         model = session.save(model_path)
+        result.explained = explain_session(job, job.plan.final, session, result.test)
+        compared = session.embeddings(compared_rows(job)).astype(np.float16)
     _add_familiarity(job, model_path)
     hardware = environment.hardware(device_name()) | {"training precision": model.precision}
-    return Trained([*earlier, result], model, environment.versions("tensorflow", "keras", "scikit-learn"), hardware)
+    versions = environment.versions("tensorflow", "keras", "scikit-learn")
+    return Trained([*earlier, result], model, versions, hardware, compared_embeddings=compared)
 
 
 def _add_familiarity(job: Job, model_path: Path) -> None:

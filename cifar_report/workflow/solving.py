@@ -28,6 +28,8 @@ from cifar_report.training.feature_cache import cached_features, feature_folder
 from cifar_report.training.head_fitting import FittedHead, fit_head
 from cifar_report.training.outcome import TRAINING_SAMPLE, SavedModel, Trained
 from cifar_report.training.ridge import MAX_EXACT_ITEMS, chunks
+from cifar_report.workflow.explaining import SolvedExplainer
+from cifar_report.workflow.explanations import compared_rows
 from cifar_report.workflow.jobs import Job
 
 _FEATURES_VERSION = 2  # raise it when the network computes anything differently
@@ -62,15 +64,19 @@ def solve_job(job: Job, model_path: Path) -> Trained:
         extract = solved_model.feature_function(layers, size, grayscale=grayscale)
         features = cached_features(folder, StreamedImages(job.dataset, size), extract)
     del extract
-    solution = _solve(job, features, started)
+    solution = _solve(job, layers, features, started)
     del features
     model = _save(job, solution, backbone(), model_path)
     versions = environment.versions("tensorflow", "keras", "scikit-learn", "onnxruntime")
     hardware = environment.hardware() | {"training precision": model.precision}
-    return Trained(solution.results, model, versions, hardware, solution.embeddings)
+    compared = solution.embeddings[compared_rows(job)]
+    return Trained(solution.results, model, versions, hardware, solution.embeddings, compared)
 
 
-def _solve(job: Job, features: NDArray[Any], started: float) -> _Solution:
+def _solve(job: Job, layers: Layers, features: NDArray[Any], started: float) -> _Solution:
+    parts = (solved_model.embeddings_of(features[rows]) for rows in chunks(np.arange(len(features))))
+    embeddings = np.concatenate([part.astype(np.float16) for part in parts])
+    explainer = SolvedExplainer(job, layers, features, embeddings)
     results = []
     for fold, fitted in zip(job.plan.folds, _fit_all(job, features), strict=True):
         validation = fitted.probabilities(features, fold.validation)
@@ -78,10 +84,9 @@ def _solve(job: Job, features: NDArray[Any], started: float) -> _Solution:
         seconds = time.perf_counter() - started
         started += seconds
         results.append(FoldResult(validation, test, 0, fitted.calibration.temperature, seconds, fitted.held_out))
+        results[-1].explained = explainer.explain(fold, fitted, test)
         name = "The model to keep" if fold is job.plan.final else f"Fold {len(results)}/{len(job.plan.resamples)}"
         progress.note(f"{name}: {fitted.description}")
-    parts = (solved_model.embeddings_of(features[rows]) for rows in chunks(np.arange(len(features))))
-    embeddings = np.concatenate([part.astype(np.float16) for part in parts])
     train = job.plan.final.train
     sampled = np.random.default_rng(0).permutation(train)[:TRAINING_SAMPLE]
     was_right = fitted.probabilities(features, sampled).argmax(axis=1) == job.dataset.labels[sampled]

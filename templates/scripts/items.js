@@ -20,6 +20,7 @@ function scoresOf(place, answers) {
 function itemAt(place, answers) {
   const columns = (items.columns ?? []).map(([name, values]) => [name, values[place]]);
   return {
+    place,
     id: items.ids.texts[place],
     actual: classNames[items.actual?.[place]],
     predicted: classNames[answers.predicted[place]],
@@ -32,9 +33,8 @@ function itemAt(place, answers) {
   };
 }
 
-function tileOf(picture) {
+function tileOf(picture, columns = items.sheetColumns) {
   if (picture === undefined) return null;
-  const columns = items.sheetColumns;
   const inSheet = picture % columns ** 2;
   return { sheet: Math.floor(picture / columns ** 2), x: inSheet % columns, y: Math.floor(inSheet / columns) };
 }

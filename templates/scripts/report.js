@@ -47,6 +47,7 @@ for (const each of heatmapCells) {
 useArrowKeys(document.querySelector(".heatmap"));
 
 const gridOrders = {
+  alike: () => items.alike,
   sample: () => [...new Set([...items.sample, ...everyPlace])],
   mistakes: () => surestFirst.filter(isWrong),
   unsure: () => surestFirst.toReversed(),

@@ -3,8 +3,7 @@ const viewer = byId("viewer");
 const viewed = { series: null, index: 0 };
 
 // Each fills one part of the large view, and gives null for an item that it has nothing to say about.
-// What explains an answer, such as a heat map or the nearest training images, is one more of these.
-const viewerParts = [answerPart, scoresPart, factsPart];
+const viewerParts = [answerPart, scoresPart, neighboursPart, factsPart];
 
 function openViewer(series, index) {
   const item = series.itemAt(index);
@@ -14,6 +13,7 @@ function openViewer(series, index) {
   byId("viewer-previous").ariaDisabled = index === 0;
   byId("viewer-next").ariaDisabled = index === series.length - 1;
   byId("viewer-parts").replaceChildren(...viewerParts.map((part) => part(item)).filter(Boolean));
+  showHeatSwitch(item);
   showPictures(item);
   if (!viewer.open) viewer.showModal();
 }
@@ -96,7 +96,9 @@ async function showPictures(item) {
   if (!viewer.open) place.replaceChildren();
   const picture = await locatePicture(item);
   const isStillWanted = wanted.series === viewed.series && wanted.index === viewed.index;
-  if (isStillWanted) place.replaceChildren(...pictureFigures(picture, item.seen));
+  if (!isStillWanted) return;
+  place.replaceChildren(...pictureFigures(picture, item.seen));
+  addHeatMap(place.lastChild, item);
 }
 
 // Makes buttons of pictures that are already in the page.

@@ -5,7 +5,7 @@ Tokens travel as one matrix, which both multiply, offset and activate fastest.
 """
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -43,23 +43,37 @@ class Operations(Protocol):
     def softmax(self, x: Tensor) -> Tensor: ...
 
 
+class Block(NamedTuple):
+    """What goes on within a block, for one image. The class token comes first."""
+
+    attention: Tensor  # (1, heads, tokens, tokens)
+    values: Tensor  # (1, heads, tokens, head width)
+    tokens: Tensor  # (tokens, width): its output, standardised
+
+
 def dinov2(ops: Operations, pixels: Tensor, layers: Layers, channels: int) -> Tensor:
     """From pixels between 0 and 1 to the features that `POOLED` lists."""
+    return features_and_blocks(ops, pixels, layers, channels)[0]
+
+
+def features_and_blocks(ops: Operations, pixels: Tensor, layers: Layers, channels: int) -> tuple[Tensor, list[Block]]:
     count = len(layers["embedding"].bias)
     x = ops.concatenate([pixels] * 3) if channels == 1 else pixels
     x = ops.rescale(x, np.reciprocal(_SPREAD), -_MEAN / _SPREAD)
     if "enlarge" in layers:
         x = _enlarge(ops, x)
     x = _embed(ops, x, patches=round((count - 1) ** 0.5))
-    standard, features = ops.standardize(x), []
+    standard, features, blocks = ops.standardize(x), [], []
     for block in range(1, BLOCKS + 1):
-        x = ops.add(x, _attend(ops, standard, block, count))
+        attended, attention, values = _attend(ops, standard, block, count)
+        x = ops.add(x, attended)
         hidden = ops.dense(ops.standardize(x), f"block{block}_widen", gelu=True)
         x = ops.add(x, ops.dense(hidden, f"block{block}_narrow"))
         standard = ops.standardize(x)
+        blocks.append(Block(attention, values, standard))
         pooled = [_pool(ops, standard, kind, count) for after, kind in POOLED if after == block]
         features += [ops.dense(token, "final_norm") for token in pooled] if block == BLOCKS else pooled
-    return ops.concatenate(features)
+    return ops.concatenate(features), blocks
 
 
 def _enlarge(ops: Operations, x: Tensor) -> Tensor:
@@ -76,14 +90,15 @@ def _embed(ops: Operations, x: Tensor, patches: int) -> Tensor:
     return ops.reshape(x, (-1, WIDTH))
 
 
-def _attend(ops: Operations, x: Tensor, block: int, count: int) -> Tensor:
+def _attend(ops: Operations, x: Tensor, block: int, count: int) -> tuple[Tensor, Tensor, Tensor]:
     def heads(name: str, axes: Sequence[int]) -> Tensor:
         rows = ops.dense(x, f"block{block}_{name}")
         return ops.transpose(ops.reshape(rows, (-1, count, WIDTH // HEAD_WIDTH, HEAD_WIDTH)), axes)
 
     attention = ops.softmax(ops.matmul(heads("query", (0, 2, 1, 3)), heads("key", (0, 2, 3, 1))))
-    mixed = ops.transpose(ops.matmul(attention, heads("value", (0, 2, 1, 3))), (0, 2, 1, 3))
-    return ops.dense(ops.reshape(mixed, (-1, WIDTH)), f"block{block}_mix")
+    values = heads("value", (0, 2, 1, 3))
+    mixed = ops.transpose(ops.matmul(attention, values), (0, 2, 1, 3))
+    return ops.dense(ops.reshape(mixed, (-1, WIDTH)), f"block{block}_mix"), attention, values
 
 
 def _pool(ops: Operations, x: Tensor, kind: str, count: int) -> Tensor:

@@ -10,7 +10,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from cifar_report.networks.pretrained.dinov2 import EPSILON, Tensor, dinov2
+from cifar_report.networks.pretrained.dinov2 import EPSILON, Block, Tensor, dinov2, features_and_blocks
 from cifar_report.networks.pretrained.dinov2_weights import WIDTH, Array, Layers, eight_bits
 
 _RUNTIMES_OWN = "com.microsoft"  # the operators that ONNX Runtime adds to the standard's
@@ -26,14 +26,8 @@ class Extractor:
 
     def __init__(self, layers: Layers, size: int, channels: int) -> None:
         graph = _OnnxOperations(layers)
-        pixels = graph.node("Div", graph.node("Cast", "pixels", to=TensorProto.FLOAT), np.float32(255))
-        features = dinov2(graph, pixels, layers, channels)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = _ERRORS_ONLY
-        onnxruntime.disable_telemetry_events()
-        model = graph.model((1, size, size, channels), features)
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        features = dinov2(graph, graph.pixels(), layers, channels)
+        self._session = _start(graph.model((1, size, size, channels), [features]))
 
     def __call__(self, images: NDArray[np.uint8]) -> Array:
         with ThreadPoolExecutor(joblib.cpu_count()) as pool:
@@ -41,6 +35,28 @@ class Extractor:
 
     def _features(self, image: NDArray[np.uint8]) -> Array:
         return self._session.run(None, {"pixels": image[None]})[0]
+
+
+class Inspector:
+    """A function from one image to what goes on in each block."""
+
+    def __init__(self, layers: Layers, size: int, channels: int) -> None:
+        graph = _OnnxOperations(layers)
+        _, blocks = features_and_blocks(graph, graph.pixels(), layers, channels)
+        self._session = _start(graph.model((1, size, size, channels), [name for block in blocks for name in block]))
+
+    def __call__(self, image: NDArray[np.uint8]) -> list[Block]:
+        outputs = self._session.run(None, {"pixels": image[None]})
+        step = len(Block._fields)
+        return [Block(*outputs[start : start + step]) for start in range(0, len(outputs), step)]
+
+
+def _start(model: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = _ERRORS_ONLY
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 class _OnnxOperations:
@@ -62,9 +78,13 @@ class _OnnxOperations:
         self._constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name
 
-    def model(self, input_shape: Sequence[int], output: str) -> bytes:
+    def pixels(self) -> Tensor:
+        """The model's input, from 0 to 1."""
+        return self.node("Div", self.node("Cast", "pixels", to=TensorProto.FLOAT), np.float32(255))
+
+    def model(self, input_shape: Sequence[int], output_names: Sequence[str]) -> bytes:
         inputs = [helper.make_tensor_value_info("pixels", TensorProto.UINT8, input_shape)]
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in output_names]
         graph = helper.make_graph(self._nodes, "dinov2", inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIMES_OWN, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
