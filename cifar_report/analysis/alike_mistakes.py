@@ -125,9 +125,9 @@ def alike_mistakes(run: Run) -> Iterator[Finding]:
         "alike-mistakes",
         "note",
         f"Mistakes on {name} look alike",
-        f"Of {found.alike_items:,} items of {name} that look alike to the network, it gets {len(found.ids):,} wrong, "
-        f"against {found.other_mistakes:,} of {found.other_items:,} others. "
-        f"Luck gathers mistakes so closely with p = {found.p_value:.3f}.",
+        f"The model fails on {len(found.ids):,} of {found.alike_items:,} similar items of {name}, against "
+        f"{found.other_mistakes:,} of the {found.other_items:,} others compared. That is beyond luck "
+        f"(p = {found.p_value:.3f}).",
         Advice(text + advice.add_items(run, "Add training examples like them.")).then(advice.stronger_model(run)),
         Link("grid-alike"),
     )

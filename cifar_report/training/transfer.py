@@ -1,11 +1,12 @@
 """Trains a small head on the cached features of a frozen, pretrained network."""
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from cifar_report.datasets.dataset import Dataset, Split
@@ -39,18 +40,16 @@ class TransferSession(Session):
         super().__init__(head, dataset, fold, grayscale=grayscale, seed=seed, policy=policy)
 
     def embeddings(self, rows: Rows) -> NDArray[np.float32]:
-        return unit_rows(self._features[rows])
+        features = np.zeros((len(rows), self._train.images.shape[1]), np.float32)
+        for name, rows_of_split in self._fold.splits.items():
+            is_inside = np.isin(rows, rows_of_split)
+            if is_inside.any():
+                of_split = self._train.images if name == "train" else self._inputs(self.splits[name])
+                features[is_inside] = of_split[pd.Index(rows_of_split).get_indexer(pd.Index(rows[is_inside]))]
+        return unit_rows(features)
 
     def heat_maps(self, images: Pixels, answers: NDArray[Any]) -> None:
-        """Each would cost the backbone fifty passes."""
-
-    @cached_property
-    def _features(self) -> NDArray[np.float32]:
-        """For each row of the data set. All were computed for training or scoring, and are cached."""
-        features = np.zeros((len(self._images), self._train.images.shape[1]), np.float32)
-        for name, rows in self._fold.splits.items():
-            features[rows] = self._train.images if name == "train" else self._inputs(self.splits[name])
-        return features
+        """Each would cost the backbone a hundred passes."""
 
     def _example_features(self) -> NDArray[np.float32]:
         return self._train.images[0].copy()

@@ -31,9 +31,9 @@ Embed = Callable[[Rows], NDArray[Any]]  # rows of the job's data → rows of len
 NEIGHBOURS = 3
 MOST_MISTAKES = 3 * GRID
 # A network from scratch earns its explanations by the images that it trained on, with every epoch counted.
-_TRAINED_FOR_A_MAP, _TRAINED_FOR_A_SEARCHED_IMAGE = 2_000, 16
+_TRAINED_FOR_A_MAP, _TRAINED_FOR_A_SEARCHED_IMAGE = 8_000, 25
 # And some take no time beside starting TensorFlow. These are for 32 pixels, and larger images get fewer.
-_FREE_MAPS, _FREE_SEARCHED_IMAGES = GRID, 1_500
+_FREE_MAPS, _FREE_SEARCHED_IMAGES = 16, 1_000
 _IMAGES_FOR_A_PATCH_MAP = 40  # a map costs DINOv2 about as much as one image's features
 
 
@@ -99,7 +99,7 @@ def surest_mistakes(job: Job, fold: Fold, probabilities: Floats, most: int) -> t
 
 
 def nearest(embed: Embed, rows: Rows, searched: Rows, groups: Rows) -> Rows:
-    """For each row, the likest of `searched` outside its own group, the likest first; -1 where they run out."""
+    """For each row, the nearest of `searched` outside its own group, in order; -1 where they run out."""
     queries = embed(rows).astype(np.float32)
     cosines = np.hstack([queries @ embed(part).astype(np.float32).T for part in chunks(searched)])
     cosines[groups[rows][:, None] == groups[searched]] = -np.inf

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cifar_report import progress
 from cifar_report.datasets.splits import Fold, Rows
@@ -76,11 +77,16 @@ def train_final(job: Job, model_path: Path, state: Checkpoint, save: SaveCheckpo
         result = session.score(temperature)
         model = session.save(model_path)
         result.explained = explain_session(job, job.plan.final, session, result.test)
-        compared = session.embeddings(compared_rows(job)).astype(np.float16)
+        compared = _compared_embeddings(job, session)
     _add_familiarity(job, model_path)
     hardware = environment.hardware(device_name()) | {"training precision": model.precision}
     versions = environment.versions("tensorflow", "keras", "scikit-learn")
     return Trained([*earlier, result], model, versions, hardware, compared_embeddings=compared)
+
+
+def _compared_embeddings(job: Job, session: "Session") -> NDArray[np.float16]:
+    """Each fold's model has a space of its own, so all items are compared in the final model's."""
+    return session.embeddings(compared_rows(job)).astype(np.float16)
 
 
 def _add_familiarity(job: Job, model_path: Path) -> None:

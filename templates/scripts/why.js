@@ -1,16 +1,12 @@
 // Why a mistake was made, in the large view: a heat map, and the nearest training images. See report/why_data.py.
 const { why } = items;
 const HEAT_SIDE = 384;
-// From cold to hot: red, green, blue and opacity. It goes from dark to light, so it reads without hues.
-const HEAT_COLOURS = [
-  [8, 16, 64, 215],
-  [8, 16, 64, 150],
-  [255, 214, 40, 25],
-  [255, 232, 60, 130],
-];
+// Red, green and blue. The hot parts are lit and the others darkened, so a map reads without hues.
+const HOT_COLOUR = [255, 226, 50];
+const COLD_COLOUR = [8, 16, 64];
 const HOW_MAPS_ARE_MADE = {
-  occlusion: "Hiding the bright parts lowers that score most.",
-  patches: "The bright patches add most to that score.",
+  occlusion: "Hiding the lit parts lowers that score most.",
+  patches: "The lit patches add most to that score.",
 };
 
 // Only a run's own report has explanations, and there only for some mistakes.
@@ -39,10 +35,10 @@ function mix(from, to, share) {
   return from + (to - from) * share;
 }
 
-function heatColour(heat) {
-  const position = heat * (HEAT_COLOURS.length - 1);
-  const warmer = HEAT_COLOURS[Math.ceil(position)];
-  return HEAT_COLOURS[Math.floor(position)].map((value, channel) => mix(value, warmer[channel], position % 1));
+// With its opacity. `bar` is the heat at which the hottest fifth begins.
+function heatColour(heat, bar) {
+  if (heat > bar) return [...HOT_COLOUR, mix(15, 140, (heat - bar) / (1 - bar))];
+  return [...COLD_COLOUR, mix(200, 100, heat / (bar || 1))];
 }
 
 // The hottest fifth gets a line that is white inside and black outside, which shows on any picture.
@@ -53,9 +49,9 @@ function heatCanvas(heat) {
     const isHot = value > bar;
     const column = pixel % HEAT_SIDE;
     const around = [column > 1 ? -2 : 0, column < HEAT_SIDE - 2 ? 2 : 0, -2 * HEAT_SIDE, 2 * HEAT_SIDE];
-    const isOnLine = around.some((step) => (heat[pixel + step] ?? value) > bar !== isHot);
+    const isOnLine = around.some((step) => isHot !== ((heat[pixel + step] ?? value) > bar));
     const line = isHot ? [255, 255, 255, 255] : [0, 0, 0, 255];
-    pixels.data.set(isOnLine ? line : heatColour(value), 4 * pixel);
+    pixels.data.set(isOnLine ? line : heatColour(value, bar), 4 * pixel);
   });
   const canvas = Object.assign(element("canvas", "heat"), { width: HEAT_SIDE, height: HEAT_SIDE });
   canvas.getContext("2d").putImageData(pixels, 0, 0);
@@ -92,7 +88,8 @@ function addHeatMap(figure, item) {
 
 function neighbourCard(number) {
   const { sheet, x, y } = tileOf(number, why.sheetColumns);
-  const tile = Object.assign(tileElement({ sheet: "-of-neighbours", x, y }), { role: "img", ariaLabel: "Training image" });
+  const tile = Object.assign(tileElement({ sheet, x, y }), { role: "img", ariaLabel: "Training image" });
+  // These have sheets of their own.
   tile.style.setProperty("--columns", why.sheetColumns);
   tile.style.backgroundImage = `url(${why.sheets[sheet]})`;
   const label = element("span", "actual", ...breakable(why.labels[number]));
@@ -108,8 +105,8 @@ function neighboursPart(item) {
     const text = `To keep the run quick, only ${count} of the surest mistakes show ${extras} nearest training images.`;
     return element("p", "help", text);
   }
-  const pool = why.searched ? `a random ${formatCount(why.searched)} of the` : "all the";
-  const notes = [`The likest to the network, of ${pool} training images${why.byFold ? " of this item’s fold" : ""}.`];
+  const pool = why.searched ? `a random ${formatCount(why.searched)} of the` : "all";
+  const notes = [`The most alike to the network, among ${pool} training images${why.byFold ? " of this item’s fold" : ""}.`];
   if (!why.method) notes.push("This recipe has no heat maps.");
   return element(
     "div",
