@@ -52,7 +52,7 @@ def assemble_run(job: Job, trained: Trained, path: Path, seconds: dict[str, floa
     if job.options.images:
         run.images = _thumbnails(job, run, trained)
     add_audit(run, job, trained)
-    add_explanations(job, trained, run)
+    add_explanations(run, job, trained)
     return run
 
 

@@ -22,7 +22,7 @@ def compared_rows(job: Job) -> Rows:
     return scored[items_to_compare(job.dataset.labels[scored], job.groups[scored])]
 
 
-def add_explanations(job: Job, trained: Trained, run: Run) -> None:
+def add_explanations(run: Run, job: Job, trained: Trained) -> None:
     if trained.compared_embeddings is not None:
         compared = run.test.take(find_rows(job.dataset.ids[compared_rows(job)], run.test.ids))
         run.info.alike_mistakes = find_alike_mistakes(compared, trained.compared_embeddings)
