@@ -11,6 +11,8 @@ from cifar_report.networks.backend import keras
 from cifar_report.training.ridge import Floats
 from cifar_report.training.saved_model import batched
 
+_MOST_FEATURES = 4_096  # of a wider layer, a random choice gives much the same cosines in far less memory
+
 
 def embed(saved_model: Any, images: Pixels) -> Floats:
     """Rows of length 1, for RGB images at the model's size."""
@@ -22,8 +24,11 @@ def embed(saved_model: Any, images: Pixels) -> Floats:
 def embedder(network: Any, size: int, *, grayscale: bool) -> Callable[[Pixels], Floats]:
     """`embed` for a network that is not saved yet, and for many calls."""
     pixels = keras.Input((size, size, 1 if grayscale else 3))
-    model = keras.Model(pixels, keras.layers.Flatten()(_before_last_dense(network, pixels)))
-    outputs = batched(model, scale=1 / 255)
+    features = keras.layers.Flatten()(_before_last_dense(network, pixels))
+    if features.shape[1] > _MOST_FEATURES:
+        kept = np.random.default_rng(0).choice(features.shape[1], _MOST_FEATURES, replace=False)
+        features = keras.ops.take(features, np.sort(kept), axis=1)
+    outputs = batched(keras.Model(pixels, features), scale=1 / 255)
     return lambda images: unit_rows(outputs(to_grayscale(images) if grayscale else images))
 
 
@@ -39,4 +44,7 @@ def _before_last_dense(network: Any, x: Any) -> Any:
     dense = [layer for layer in network.layers if isinstance(layer, keras.layers.Dense)]
     if not dense or not getattr(network, "inputs", None):
         return network(x)
-    return keras.Model(network.inputs[0], dense[-1].input)(x)
+    try:
+        return keras.Model(network.inputs[0], dense[-1].input)(x)
+    except (ValueError, KeyError):  # the layer's first input belongs to another model
+        return network(x)

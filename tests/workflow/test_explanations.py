@@ -79,3 +79,15 @@ def test_a_users_subclassed_model_is_explained_too():
     run = cifar_report.run(shapes(90), **BRIEFLY | {"recipe": Tiny()})
     assert run.images.heat_maps.max() == 255
     assert all(set(others["split"]) == {"train"} for _, others in neighbours_of(run))
+
+
+def test_a_very_wide_layer_and_a_shared_one_give_embeddings():
+    from cifar_report.networks.backend import keras
+    from cifar_report.training.embedding import embedder
+
+    images, head = shapes(4, 64)[0], keras.layers.Dense(3)
+    wide = keras.Sequential([keras.Input((64, 64, 3)), keras.layers.Flatten(), head])
+    assert embedder(wide, 64, grayscale=False)(images).shape == (4, 4_096)
+    pixels = keras.Input((64, 64, 3))
+    sharing = keras.Model(pixels, head(keras.layers.Flatten()(pixels)))
+    assert embedder(sharing, 64, grayscale=False)(images).shape == (4, 3)
