@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
+import scipy
+from packaging.version import parse as parse_version
 
 FOLDER = Path(__file__).parent / "metrics" / "r_results"
 
@@ -13,9 +15,13 @@ def cases(name, keep=lambda case: True):
     return pytest.mark.parametrize("case", [pytest.param(case, id=case["name"]) for case in found if keep(case)])
 
 
+# Before 1.17, SciPy's binomial tail has only eight right digits for a billion items.
+TOLERANCE = 1e-9 if parse_version(scipy.__version__) >= parse_version("1.17") else 1e-8
+
+
 def close_to(expected):
     numbers = {name: float("nan") if value in (None, "NA", "NaN") else value for name, value in expected.items()}
-    return pytest.approx(numbers, rel=1e-9, abs=1e-300, nan_ok=True)
+    return pytest.approx(numbers, rel=TOLERANCE, abs=1e-300, nan_ok=True)
 
 
 def assert_matches(matrix, case):

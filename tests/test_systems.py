@@ -85,6 +85,7 @@ def test_bfloat16_is_used_exactly_where_the_processor_has_it(monkeypatch):
     from cifar_report.networks import backend
 
     monkeypatch.delenv("CIFAR_REPORT_PRECISION", raising=False)
+    monkeypatch.delenv("ONEDNN_MAX_CPU_ISA", raising=False)
     monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "1")
     monkeypatch.setattr(backend, "_GPUS", [])
     has_it = "avx512_bf16" in Path("/proc/cpuinfo").read_text("utf-8")

@@ -69,7 +69,8 @@ def training_precision() -> str:
     chosen = os.environ.get("CIFAR_REPORT_PRECISION")
     if chosen not in (None, "", "float32"):
         raise InputError(f"CIFAR_REPORT_PRECISION can only be float32; it is {chosen!r}. Unset it.")
-    if chosen or _GPUS or os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "1":
+    is_held_back = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in ("SSE41", "AVX", "AVX2", "AVX2_VNNI")
+    if chosen or _GPUS or is_held_back or os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "1":
         return "float32"
     return "mixed_bfloat16" if "avx512_bf16" in detected_info().features else "float32"
 

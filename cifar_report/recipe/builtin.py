@@ -139,10 +139,12 @@ _PRETRAINED = (
         "inception",
         Pretrained("inception", 299, Stack("D1024 drop.25 D512")),
         "The Keras notebook's head on a pretrained InceptionV3.",
-        Optimizer("adam", 0.0006),
+        # The notebook keeps its rate constant and smooths no labels. With these weights that stays over a point short.
+        Optimizer("adam", 0.0006, anneal_from=0),
         epochs=10,
         patience=None,
         validation=0.2,
+        label_smoothing=0.1,
     ),
     Recipe(
         "dinov2",

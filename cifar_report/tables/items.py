@@ -83,6 +83,8 @@ def require_column(items: pd.DataFrame, name: str, keyword: str) -> str:
 
 
 def _public_text(values: Texts) -> Any:
+    if isinstance(values, np.ndarray):
+        values = values.astype(object, copy=False)  # pyarrow 18 cannot take NumPy's fixed-width text
     texts = pa.array(values, pa.large_string(), from_pandas=True)
     if pc.any(pc.match_substring_regex(texts, LOCATION)).as_py():
         public = pa.array(public_ids(pc.fill_null(texts, "").to_pylist()), pa.large_string())

@@ -41,7 +41,11 @@ def arguments(recipe):
 
 def start_until_third_epoch(recipe):
     process = subprocess.Popen(
-        [*COMMAND, *arguments(recipe)], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, encoding="utf-8"
+        [*COMMAND, *arguments(recipe)],
+        stderr=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        encoding="utf-8",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job in the background would ignore it
     )
     assert any(line.startswith("Epoch 3") for line in process.stderr)
     process.send_signal(signal.SIGSTOP)

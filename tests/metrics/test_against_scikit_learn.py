@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+import sklearn
+from packaging.version import parse as parse_version
 from scipy import stats
 from sklearn import calibration, datasets, model_selection, naive_bayes
 from sklearn import metrics as theirs
@@ -38,7 +40,8 @@ def test_single_numbers(scored):
     assert ours.kappa(truth, guess) == pytest.approx(theirs.cohen_kappa_score(truth, guess))
     assert ours.matthews_correlation(truth, guess) == pytest.approx(theirs.matthews_corrcoef(truth, guess))
     assert ours.log_loss(truth, probabilities) == pytest.approx(theirs.log_loss(truth, probabilities))
-    assert ours.brier_score(truth, probabilities) == pytest.approx(theirs.brier_score_loss(truth, probabilities))
+    if parse_version(sklearn.__version__) >= parse_version("1.7"):  # before, it took only one column
+        assert ours.brier_score(truth, probabilities) == pytest.approx(theirs.brier_score_loss(truth, probabilities))
 
 
 def test_top_k():

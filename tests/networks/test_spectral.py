@@ -6,7 +6,7 @@ from scipy.signal import correlate2d
 
 from cifar_report import get_recipe
 from cifar_report.networks import spectral
-from cifar_report.networks.backend import keras, tf
+from cifar_report.networks.backend import keras, tf, training_precision
 from cifar_report.networks.build import stock_network
 from cifar_report.recipe.schema import WhitenedNet
 from cifar_report.training.trainer import Trainer
@@ -24,10 +24,11 @@ def test_the_transforms_convolve_as_scipy_does(side, taps, padding):
     np.testing.assert_allclose(back @ ((of_map @ image.ravel()) * (of_kernel @ kernel.ravel())), expected, atol=1e-10)
 
 
-# bfloat16 keeps 8 bits, and a processor that only emulates it also rounds each partial sum to those.
-@pytest.mark.parametrize(("policy", "tolerance"), [("float32", 1e-5), ("mixed_bfloat16", 0.05)])
+@pytest.mark.parametrize(("policy", "tolerance"), [("float32", 1e-5), ("mixed_bfloat16", 0.02)])
 @pytest.mark.parametrize(("taps", "padding"), SHAPES)
 def test_outputs_and_gradients_are_those_of_keras(policy, tolerance, taps, padding):
+    if policy not in ("float32", training_precision()):
+        pytest.skip("this machine does not train in bfloat16")
     maps = tf.constant(np.random.default_rng(0).normal(size=(4, 7, 7, 8)), tf.float32)
     stock = keras.layers.Conv2D(6, taps, padding=padding, use_bias=False)
     ours = spectral.SpectralConv2D(6, taps, padding=padding, use_bias=False, dtype=policy)

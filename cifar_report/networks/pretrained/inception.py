@@ -41,7 +41,7 @@ def inception(x: Any, weights: Weights) -> Any:
     )
     source = dict(zip(convolutions, stored, strict=True))
 
-    def call(layer: Any, inputs: Any) -> Any:
+    def call(layer: Any, inputs: Any, **_: Any) -> Any:  # Keras 3.15 also passes a mask
         if isinstance(layer, layers.Conv2D):
             return _convolve(inputs, layer, weights, source[layer.name])
         if isinstance(layer, layers.BatchNormalization | layers.Activation):
