@@ -76,7 +76,8 @@ def audit(run: Run) -> Iterator[Finding]:
         step = Advice("Look at them, and correct the labels that are wrong.")
         yield Finding("labels", "warning", "Some labels are likely wrong", evidence, step, Link("audit-label"))
     if pairs := audit_entries(found, "look-alike"):
-        evidence = f"{listed((f'{pair.id} and {pair.suggestion}' for pair in pairs), 1)}."
+        evidence = f"{pairs[0].id} looks like {pairs[0].suggestion}"
+        evidence += f"; there are {len(pairs):,} such pairs." if len(pairs) > 1 else "."
         step = Advice("Where a pair shows the same thing, keep the right label.")
         headline = "Some nearly equal images have different labels"
         yield Finding("conflicts", "note", headline, evidence, step, Link("audit-look-alike"))

@@ -16,10 +16,9 @@ def about_threshold(run: Run) -> str | None:
     positive = run.metrics["positive"]
     text = f"An item is called {positive} from a probability of {threshold.value:.4g} up"
     if threshold.rule is not None:
-        source = "the predictions out of fold" if run.resamples else "the validation items"
-        text += f", chosen on {source} for {threshold.rule}"
+        text += f", chosen for {threshold.rule} on items that were held out from training"
         if run.is_out_of_fold:
-            text += "; each fold was scored at a cut from its own validation items"
+            text += "; each fold was scored at a cut that was chosen without it"
     rates = [f"{name} {_share(estimate(run.metrics, name, positive))}" for name in _shown_rates(threshold.rule)]
     return f"{text}. It gives {', '.join(rates[:-1])} and {rates[-1]}."
 

@@ -38,9 +38,11 @@ def group_images(
         return Grouping(codes, None, None, None, given.notices)
     first_ids = pd.Series(ids_of(items), dtype=TEXT).groupby(codes).transform("min")
     names = ("like " + first_ids).where(sizes[codes] > 1)
+    count = np.count_nonzero(sizes > 1)
+    groups = "one group" if count == 1 else f"{count:,} groups of up to {sizes.max():,}"
     text = (
-        f"Look-alikes: {sizes[sizes > 1].sum():,} images form {np.count_nonzero(sizes > 1):,} groups of up to "
-        f"{sizes.max():,}. Each group stays together, and counts as one in the intervals."
+        f"Look-alikes: {sizes[sizes > 1].sum():,} images form {groups}. "
+        "Each group stays together, and counts as one in the intervals."
     )
     return Grouping(codes, names, "look-alikes", None, [*given.notices, Notice(text)])
 

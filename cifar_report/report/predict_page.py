@@ -12,6 +12,7 @@ from cifar_report.datasets.images import Pixels
 from cifar_report.report.html import csv_uri, render
 from cifar_report.report.item_data import ItemData, millionths, shown_share
 from cifar_report.runs.run import Images
+from cifar_report.runs.schema import NetworkInput
 
 MOST_IMAGES = 1_000
 _FIRST_CARDS = 60
@@ -25,6 +26,7 @@ def render_predicted(
     title: str,
     thumbnails: Callable[[Any], Pixels] | None,
     fit: str,
+    seen: NetworkInput | None = None,
 ) -> bytes:
     read = np.flatnonzero(table["problem"].isna())
     ids, confidence = table["id"].to_numpy(object), table["confidence"].to_numpy(float)
@@ -55,6 +57,7 @@ def render_predicted(
             "marks": {name: data.places(np.flatnonzero(is_marked)) for name, is_marked in marks.items()},
         },
         "total": len(read),
+        "seen": seen,
     }
     problems = table.loc[table["problem"].notna(), ["id", "problem"]]
     return render(

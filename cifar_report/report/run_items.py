@@ -64,17 +64,11 @@ class RunItems:
             "slices": {name: data.places(rows) for name, rows in self.slices.items()},
             "alike": data.places(lists["alike"]),
             "why": why_data(run, data, self._neighbours),
-            "seen": self._network_input(),
+            "seen": run.info.settings.network_input,
         }
         if len(data.listed) < len(run.test.ids):
             content["totals"] = self._totals()
         return content
-
-    def _network_input(self) -> dict[str, Any] | None:
-        settings = self._run.info.settings
-        if settings.image_size is None:
-            return None
-        return {"side": settings.image_size, "gray": bool(settings.grayscale)}
 
     def _totals(self) -> dict[str, Any]:
         """For a page that lists only some items: each grid's total by class, and that of each cell with any listed."""

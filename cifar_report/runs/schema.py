@@ -9,6 +9,12 @@ FORMAT_VERSION = 2
 
 
 @dataclass
+class NetworkInput:
+    side: int
+    gray: bool
+
+
+@dataclass
 class Settings:
     """All besides the data that decides a run's numbers. None where it does not apply."""
 
@@ -53,6 +59,10 @@ class Settings:
     by: list[str] | None = None
     positive: str | None = None  # only if the user named it
     threshold: str | None = None  # a number or a rule, as the user gave it
+
+    @property
+    def network_input(self) -> NetworkInput | None:
+        return None if self.image_size is None else NetworkInput(self.image_size, bool(self.grayscale))
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}

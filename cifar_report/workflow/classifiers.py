@@ -12,7 +12,7 @@ from cifar_report.networks.pretrained import hub
 from cifar_report.recipe.builtin import get_recipe
 from cifar_report.recipe.schema import Pretrained
 from cifar_report.runs.run import MODEL_FILE, Run
-from cifar_report.runs.schema import Member
+from cifar_report.runs.schema import Member, NetworkInput
 from cifar_report.runs.store import check_model_file, load_info
 from cifar_report.training.familiarity import Familiarity, picture_statistics
 from cifar_report.training.ridge import Floats
@@ -36,6 +36,7 @@ class Classifier(NamedTuple):
     method: Method = "mean"
     positive: int = 0
     threshold: float | None = None
+    seen: NetworkInput | None = None  # if all its models see the same
 
 
 def classifier_of(run: FileName | Run) -> Classifier:
@@ -54,7 +55,9 @@ def classifier_of(run: FileName | Run) -> Classifier:
         size = member.image_size[0]
         models.append(Model(load, member.classes, size, member.preprocessing, member.threshold, familiarity))
     method = info.ensemble.method if info.ensemble else "mean"
-    return Classifier(info.title, info.classes, models, method, info.positive_column, threshold)
+    return Classifier(
+        info.title, info.classes, models, method, info.positive_column, threshold, info.settings.network_input
+    )
 
 
 def scorer_of(model: Model) -> Callable[[Pixels], tuple[Floats, Floats]]:

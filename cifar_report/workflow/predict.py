@@ -93,7 +93,8 @@ def _files(
     public = table.assign(id=public_ids(table["id"].tolist()))
     top = top_classes(table, classes_to_show(options.run, options.top))
     title = options.title or classifier.title
-    page = render_predicted(public, top, title, thumbnails if options.show_images else None, preprocessing.fit)
+    pictures = thumbnails if options.show_images else None
+    page = render_predicted(public, top, title, pictures, preprocessing.fit, classifier.seen)
     return {"predictions.csv": table_bytes(public), "predictions.html": page}
 
 

@@ -140,5 +140,6 @@ def test_recipes_lists_each_with_its_figures(cli):
     assert [recipe["name"] for recipe in json.loads(cli("recipes", "--json").out)] == list(RECIPES)
     manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     for recipe in cifar_report.recipes():  # the list and the manual must not drift apart
-        assert f"{recipe['gray'] or recipe['colour'] or recipe['published']:.2%}".replace("0%", "") in manual
+        for accuracy in filter(None, (recipe["gray"], recipe["colour"], recipe["published"])):
+            assert f"{accuracy:.2%}".replace("0%", "") in manual, recipe["name"]
     assert "72.9%" in next(line for line in cli("recipes").out.splitlines() if line.startswith("medium-article"))
