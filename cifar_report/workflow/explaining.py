@@ -31,7 +31,7 @@ Embed = Callable[[Rows], NDArray[Any]]  # rows of the job's data → rows of len
 NEIGHBOURS = 3
 MOST_MISTAKES = 3 * GRID
 # A network from scratch earns its explanations by the images that it trained on, with every epoch counted.
-_TRAINED_FOR_A_MAP, _TRAINED_FOR_A_SEARCHED_IMAGE = 8_000, 25
+_TRAINED_FOR_A_MAP, _TRAINED_FOR_A_SEARCHED_IMAGE = 25_000, 100
 # And some take no time beside starting TensorFlow. These are for 32 pixels, and larger images get fewer.
 _FREE_MAPS, _FREE_SEARCHED_IMAGES = 16, 1_000
 _IMAGES_FOR_A_PATCH_MAP = 40  # a map costs DINOv2 about as much as one image's features
