@@ -11,7 +11,7 @@ from cifar_report.text import as_text
 # How a text begins if it says where a file lies: /a/b, \\server\a, C:\a, ~/a, ../a or file://
 LOCATION = r"^(/[^/]+/|//|\\\\|[A-Za-z]:[/\\]|~[\w.-]*[/\\]|\.\.[/\\]|(?i:file):/)"
 _LOCATION = re.compile(LOCATION)
-_HOME = re.compile(r"(.*?/)?(home|users|documents and settings|media)/[^/]+/|/root/|~[^/]*/", re.IGNORECASE)
+_HOME = re.compile(r"(.*?/)?(home|users|documents and settings|media)/[^/]+/|~[^/]*/", re.IGNORECASE)
 
 
 def public_path(path: Path) -> str:
