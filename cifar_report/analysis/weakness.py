@@ -8,6 +8,8 @@ from cifar_report.analysis.chance import LEVEL, effective_n
 from cifar_report.metrics import ConfusionMatrix
 from cifar_report.runs.run import Run
 
+MOST_CLASSES_PRINTED = 100  # caret's printout grows with the square of their number
+
 
 def sensitivities(run: Run) -> NDArray[np.float64]:
     """NaN for a class with no test item."""
@@ -26,9 +28,11 @@ def clearly_weak(run: Run, matrix: ConfusionMatrix) -> list[int]:
 
 def taken_for(matrix: ConfusionMatrix) -> list[tuple[int, int]]:
     """For each class, the other one that it is most often taken for, and how often."""
-    mistakes = matrix.counts.copy()
-    np.fill_diagonal(mistakes, 0)
-    return list(zip(mistakes.argmax(axis=0).tolist(), mistakes.max(axis=0).tolist(), strict=True))
+    found = []
+    for actual, answers in enumerate(matrix.counts.T):
+        mistakes = np.where(np.arange(len(answers)) == actual, 0, answers)
+        found.append((int(mistakes.argmax()), int(mistakes.max())))
+    return found
 
 
 def weakest_first(run: Run, matrix: ConfusionMatrix) -> list[int]:

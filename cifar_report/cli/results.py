@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from cifar_report.recipe.catalogue import RecipeFigures
     from cifar_report.runs.run import Run
 
+_WEAKEST_SHOWN = 10
+
 
 def finish(work: Callable[[], "Run"], show: Callable[["Run"], None], *, as_json: bool, open_report: bool) -> None:
     """Do a command's work and show its run, also when a requirement is not met."""
@@ -40,21 +42,36 @@ def finish(work: Callable[[], "Run"], show: Callable[["Run"], None], *, as_json:
 
 
 def show_run(run: "Run") -> None:
-    names = ("Sensitivity", "Specificity", "Precision", "F1", "Balanced Accuracy")
-    rows = [[label, *(_number(row[name], ".4f") for name in names)] for label, row in run.metrics["by_class"].items()]
-    say_table([["Class", *names], *rows])
+    _show_classes(run)
     say("")
     _show_headline(run)
     _show_details(run)
 
 
 def show_printout(run: "Run") -> None:
-    """caret's text stays caret's. What it cannot say follows it, aside."""
+    """caret's text stays caret's. What it cannot say follows it, aside. Too many classes for it get a summary."""
+    from cifar_report.analysis.weakness import MOST_CLASSES_PRINTED
+
+    if len(run.classes) > MOST_CLASSES_PRINTED:
+        show_run(run)
+        return
     say(run.confusion_matrix.to_text().removesuffix("\n"))
     if run.metrics["limits"]["groups"]:
         say("caret's interval takes the items to be independent, and these come in groups.", aside=True)
         _show_headline(run, aside=True)
     _show_details(run, aside=True)
+
+
+def _show_classes(run: "Run") -> None:
+    from cifar_report.analysis.weakness import MOST_CLASSES_PRINTED, weakest_first
+
+    shown = run.classes
+    if len(shown) > MOST_CLASSES_PRINTED:
+        shown = [run.classes[label] for label in weakest_first(run, run.confusion_matrix)[:_WEAKEST_SHOWN]]
+        say(f"The {len(shown)} weakest of {len(run.classes):,} classes. All are in {run.path / 'metrics.json'}.")
+    names = ("Sensitivity", "Specificity", "Precision", "F1", "Balanced Accuracy")
+    rows = [[label, *(_number(run.metrics["by_class"][label][name], ".4f") for name in names)] for label in shown]
+    say_table([["Class", *names], *rows])
 
 
 def _show_headline(run: "Run", *, aside: bool = False) -> None:

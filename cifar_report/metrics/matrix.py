@@ -306,11 +306,13 @@ class ConfusionMatrix:
             "labels", "n", "positive", "table" (with predictions in rows), "overall", "by_class", "intervals",
             "matthews_correlation" and "most_confused".
         """
+        return self._statistics() | {"table": self.counts.tolist()}
+
+    def _statistics(self) -> dict[str, Any]:
         return {
             "labels": list(self.labels),
             "n": self.n,
             "positive": self.positive,
-            "table": self.counts.tolist(),
             "overall": self.overall.to_dict(),
             "by_class": self.by_class.to_dict("index"),
             "intervals": self.intervals().to_dict("index"),

@@ -61,8 +61,8 @@ def summarize(
     (0.75, 3)
     """
     truth, guesses = (pd.Categorical.from_codes(codes, pd.Index(classes)) for codes in (actual, predicted))
-    summary = confusion_matrix(truth, guesses, positive=positive).to_dict()
-    del summary["table"]  # a million numbers at 1,000 classes, and predictions.csv holds the same
+    # No table: it has a million numbers at 1,000 classes, and predictions.csv holds the same.
+    summary = confusion_matrix(truth, guesses, positive=positive)._statistics()
     grouping = Groups.of(groups, len(actual))
     overall, by_class = _count_limits(actual, predicted, len(classes), grouping, 0.95)
     if probabilities is not None:

@@ -11,7 +11,7 @@ from cifar_report.analysis.advice import is_cifar
 from cifar_report.analysis.findings import find
 from cifar_report.analysis.scoring import TITLES, class_table, estimate
 from cifar_report.analysis.two_classes import cut_in_use, cut_table, positive_first
-from cifar_report.analysis.weakness import taken_for
+from cifar_report.analysis.weakness import MOST_CLASSES_PRINTED, taken_for
 from cifar_report.datasets.transforms import to_grayscale
 from cifar_report.recipe.catalogue import PUBLISHED
 from cifar_report.report import downloads
@@ -29,7 +29,7 @@ _LIMITS = {
     "chart": style.MAX_CHART_ROWS,
     "slice_charts": subgroups.MOST_SLICE_CHARTS,
     "curve": curves.CURVE_ITEMS,
-    "printout": 100,
+    "printout": MOST_CLASSES_PRINTED,
     "folds": 200,
     "twins": 100,
     "files": 1_000,

@@ -115,3 +115,17 @@ def test_our_predictions_read_back_with_folds_groups_a_threshold_and_the_users_c
     again = cifar_report.evaluate(first.path / "predictions.csv")
     pd.testing.assert_frame_equal(again.predictions, first.predictions, check_like=True)
     assert {"fold", "group", "user_label", "user_p_value"} <= set(first.predictions)
+
+
+@pytest.mark.parametrize("count", [100, 101])
+def test_very_many_classes_get_a_summary_and_the_rest_stays_in_the_folder(count, cli):
+    actual = np.repeat([f"kind{number}" for number in range(count)], 5)
+    predicted = np.where(actual == "kind77", "kind3", actual)
+    pd.DataFrame({"actual": actual, "predicted": predicted}).to_csv("table.csv", index=False)
+    lines = cli("evaluate", "table.csv", "--out", "run").out.splitlines()
+    assert len(json.loads(Path("run/metrics.json").read_bytes())["by_class"]) == count
+    if count == 100:
+        assert lines[0] == "Confusion Matrix and Statistics"
+    else:
+        assert len(lines) < 20 and "metrics.json" in lines[0]
+        assert lines[2].split()[:2] == ["kind77", "0.0000"] and "Test accuracy 99.01%" in lines[-1]

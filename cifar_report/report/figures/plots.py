@@ -18,6 +18,7 @@ from cifar_report.report.figures.style import BLUE, FAINT, ORANGE, legend_above,
 
 _ANNOTATED, _NAMED = 20, 40  # classes up to which cells show numbers, and axes show names
 _GRID_COLUMNS, _GRID_IMAGES = 7, 21
+_MOST_PIXELS = 500
 
 
 class History(Protocol):
@@ -75,8 +76,13 @@ def plot_confusion(
             parse_math=False,
         )
         ax.set_yticks(ticks, names, parse_math=False)
-    else:  # a square root, so that a few mistakes still show beside a full diagonal
-        ax.imshow(np.sqrt(values), seaborn.color_palette("Blues", as_cmap=True), interpolation="none", aspect="auto")
+    else:
+        # With more classes than pixels, each pixel shows the largest value of its block.
+        starts = np.linspace(0, count, min(count, _MOST_PIXELS), endpoint=False).astype(int)
+        blocks = np.maximum.reduceat(np.maximum.reduceat(values, starts, axis=0), starts, axis=1)
+        shades = np.sqrt(blocks)  # so that a few mistakes still show beside a full diagonal
+        blues, extent = seaborn.color_palette("Blues", as_cmap=True), (-0.5, count - 0.5, count - 0.5, -0.5)
+        ax.imshow(shades, blues, interpolation="none", aspect="auto", extent=extent)
         ax.grid(False)
     ax.set(xlabel="Predicted class", ylabel="Actual class")
     return ax
