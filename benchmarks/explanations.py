@@ -8,13 +8,12 @@ import argparse
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-from timing import header, met, row
+from timing import clocked, header, met, row
 
 sys.path.append(str(Path(__file__).parents[1]))
 
@@ -65,17 +64,7 @@ def time_taken(options: argparse.Namespace) -> None:
     import cifar_report
     from cifar_report.workflow import assembling, explaining, folds
 
-    spent = np.zeros(2)
-
-    def clocked(work: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
-            spent[:] -= time.perf_counter(), time.process_time()
-            result = work(*arguments)
-            spent[:] += time.perf_counter(), time.process_time()
-            return result
-
-        return call
-
+    spent: list[float] = []
     steps = (
         (folds, "explain_session"),
         (folds, "_compared_embeddings"),
@@ -83,15 +72,14 @@ def time_taken(options: argparse.Namespace) -> None:
         (assembling, "add_explanations"),
     )
     for owner, name in steps:
-        setattr(owner, name, clocked(getattr(owner, name)))
+        setattr(owner, name, clocked(getattr(owner, name), spent))
     with tempfile.TemporaryDirectory() as scratch:
         out = options.out or Path(scratch, "run")
         run = cifar_report.run(options.data, recipe=options.recipe, image_size=options.image_size, out=out)
-        totals = time.perf_counter() - started, time.process_time()
-        header("Clock", "The run", "Explaining", "Added", "At most a tenth")
-        for clock, total, part in zip(("wall", "processor"), totals, spent, strict=True):
-            added = part / (total - part)
-            row(clock, f"{total:.1f} s", f"{part:.2f} s", f"{added:.1%}", met(added <= 0.1))
+        total = time.perf_counter() - started
+        added = sum(spent) / (total - sum(spent))
+        header("The run", "Explaining", "Added", "At most a tenth")
+        row(f"{total:.1f} s", f"{sum(spent):.2f} s", f"{added:.1%}", met(added <= 0.1))
         print(f"\nThe report has {run.report_path.stat().st_size / 1e6:.2f} MB. {run.info.explanations}")
 
 

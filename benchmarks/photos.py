@@ -1,21 +1,23 @@
-"""The default on photos beside two peers, as whole commands with no cached features. Use a quiet machine.
+"""The default on photos beside two peers, as whole commands with no cached features.
 
-python benchmarks/photos.py PHOTO_SETS_FOLDER --peers PYTHON [--fastai PYTHON]
-
-The folder holds NAME-split.csv files with the columns path, label and split. Have every program's weights
-downloaded and its bytecode compiled beforehand, or the first set pays for that.
+The folder of photo sets holds NAME-split.csv files with the columns path, label and split.
 """
 
-import argparse
 import json
+import os
 import statistics
+import subprocess
 import tempfile
+import venv
+from argparse import Namespace
 from pathlib import Path
 from typing import NamedTuple
 
-from timing import CIFAR_REPORT, header, met, row, timed
+import pandas as pd
+from timing import CIFAR_REPORT, PEERS, header, met, row, timed
 
-PEERS = Path(__file__).with_name("peers")
+PEERS_ENVIRONMENT = PEERS / ".venv"  # several gigabytes, so it is kept for the next time
+SCRIPTS = {"probe": "dinov2_probe.py", "fastai": "fastai_photos.py"}
 MANY_PHOTOS = 1_000
 TIMES_AS_FAST = {"probe": (1.5, 3), "fastai": (3, 8)}  # with few photos, and with many
 MAX_MEGABYTES = 2_000
@@ -57,30 +59,39 @@ def show(name: str, own: Result, peers: dict[str, Result], *, many: bool) -> Non
         )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path, help="the photo sets")
-    parser.add_argument("--peers", type=Path, help="a Python with the peers' libraries; without it, only ours runs")
-    parser.add_argument("--fastai", type=Path, help="another Python for fastai, which needs an older PyTorch")
-    options = parser.parse_args()
-    scripts = {
-        "probe": (options.peers, "dinov2_probe.py"),
-        "fastai": (options.fastai or options.peers, "fastai_photos.py"),
-    }
+def peers_python() -> Path:
+    python = PEERS_ENVIRONMENT / "bin" / "python"
+    if not python.exists():
+        venv.create(PEERS_ENVIRONMENT, with_pip=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", PEERS / "requirements.txt"], check=True)
+    return python
+
+
+def warm_up(python: Path, manifest: Path, folder: Path) -> None:
+    """Each program runs once on a few photos, so that no timed run downloads weights or compiles bytecode."""
+    few = pd.read_csv(manifest).groupby(["split", "label"]).head(20)
+    few["path"] = [os.path.relpath(manifest.parent / path, folder) for path in few["path"]]
+    few.to_csv(folder / "few.csv", index=False)
+    ours(folder / "few.csv")
+    for script in SCRIPTS.values():
+        peer(python, script, folder / "few.csv")
+
+
+def measure(options: Namespace, folder: Path) -> None:
+    if options.photos is None:
+        print("\nThe photo sets were not measured. Name their folder with --photos.")
+        return
+    manifests = sorted(options.photos.glob("*-split.csv"))
+    python = peers_python()
+    warm_up(python, manifests[0], folder)
     own_errors, probe_errors = [], []
     header("Set", "Program", "Accuracy", "Time", "Memory", "Our lead, in points", "Our speed")
-    for manifest in sorted(options.folder.glob("*-split.csv")):
+    for manifest in manifests:
         own = ours(manifest)
-        peers = {name: peer(python, script, manifest) for name, (python, script) in scripts.items() if python}
+        peers = {name: peer(python, script, manifest) for name, script in SCRIPTS.items()}
         photos = len(manifest.read_bytes().splitlines()) - 1
         show(manifest.stem.removesuffix("-split"), own, peers, many=photos > MANY_PHOTOS)
         own_errors.append(1 - own.accuracy)
-        if "probe" in peers:
-            probe_errors.append(1 - peers["probe"].accuracy)
-    if probe_errors:
-        share = statistics.mean(own_errors) / statistics.mean(probe_errors)
-        print(f"\nOur mean error is {share:.2f} of the probe's, and should be at most 0.75: {met(share <= 0.75)}")
-
-
-if __name__ == "__main__":
-    main()
+        probe_errors.append(1 - peers["probe"].accuracy)
+    share = statistics.mean(own_errors) / statistics.mean(probe_errors)
+    print(f"\nOur mean error is {share:.2f} of the probe's, and should be at most 0.75: {met(share <= 0.75)}")

@@ -9,9 +9,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 CIFAR_REPORT = [sys.executable, "-m", "cifar_report"]
+PEERS = Path(__file__).with_name("peers")
 
 
 class Timed(NamedTuple):
@@ -45,6 +46,18 @@ def median_seconds(work: Callable[[], object], budget: float = 0.5) -> float:
         work()
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def clocked(work: Callable[..., Any], seconds: list[float]) -> Callable[..., Any]:
+    """`work`, which now adds the time of each call to `seconds`."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        started = time.perf_counter()
+        result = work(*arguments, **keywords)
+        seconds.append(time.perf_counter() - started)
+        return result
+
+    return call
 
 
 def header(*names: str) -> None:

@@ -5,56 +5,78 @@ import statistics
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import NamedTuple
 
 from recording import record_accuracy, record_seconds
-from timing import CIFAR_REPORT, header, met, row, timed
+from timing import CIFAR_REPORT, PEERS, header, met, row, timed
 
 from cifar_report import load_run
 
-# Options, seeds, least accuracy, and the most time as B / this.
+
+class Target(NamedTuple):
+    arguments: str
+    seeds: int
+    accuracy: float
+    times_as_fast: int  # as B
+
+
 TARGETS = (
-    ("--recipe quick", 1, 0.73, 45),
-    ("--grayscale --recipe quick", 3, 0.73, 45),
-    ("--grayscale", 3, 0.88, 4),
-    ("", 3, 0.903, 4),
-    ("--recipe best", 1, 0.94, 1),
+    Target("--recipe quick", 1, 0.75, 55),
+    Target("--grayscale --recipe quick", 3, 0.75, 55),
+    Target("--grayscale", 3, 0.90, 8),
+    Target("", 3, 0.92, 8),
+    Target("--recipe best", 1, 0.94, 2),
+    Target("--recipe dinov2 --train-size 10000", 1, 0.96, 2),
 )
+ARTICLES_EPOCHS, TIMED_EPOCHS = 11, 2
 
 
 def measure(options: Namespace, folder: Path) -> None:
-    command = (sys.executable, options.baseline, "--epochs", 2, "--data", options.data)
-    baseline = json.loads(timed(*command, env={"TF_ENABLE_ONEDNN_OPTS": "1"}).output.splitlines()[-1])
-    b = baseline["seconds"] + 9 * baseline["seconds_per_epoch"]
-    print(f"\nB = {b:.0f} s, at {baseline['seconds_per_epoch']} s an epoch")
+    compare_with_baseline(options, folder, {}, record=options.record)
 
-    run = (*CIFAR_REPORT, "run", "--data", options.data, "--json")
-    timed(*run, "--grayscale", "--recipe", "medium-article", "--epochs", 2, "--out", folder / "medium")
-    ours = 45_000 * 2 / json.loads((folder / "medium" / "run.json").read_text("utf-8"))["seconds"]["training"]
-    ratio = ours / (50_000 / baseline["seconds_per_epoch"])
-    print(f"medium-article: {ours:,.0f} images a second, {ratio:.2f}x the baseline; target 1.25x {met(ratio >= 1.25)}")
 
-    header("Command", "Accuracy", "Seeds", "Without mirroring", "Calibration error", "Time", "Memory", "Target")
-    for number, (arguments, seeds, least, fraction) in enumerate(TARGETS):
-        folders = [folder / f"{number}-seed{seed}" for seed in range(min(seeds, options.seeds))]
-        results = [timed(*run, *arguments.split(), "--seed", seed, "--out", out) for seed, out in enumerate(folders)]
-        metrics = [json.loads(result.output) for result in results]
-        accuracies = [each["overall"]["Accuracy"] for each in metrics]
-        unmirrored = [
-            json.loads((out / "run.json").read_text("utf-8"))["training"]["accuracy_without_mirroring"]
-            for out in folders
-        ]
-        accuracy, seconds = statistics.mean(accuracies), statistics.mean(result.seconds for result in results)
-        if options.record:
-            settings = load_run(folders[0]).info.settings
+def compare_with_baseline(options: Namespace, folder: Path, env: dict[str, str], *, record: bool) -> None:
+    """Both sides run with the variables in `env`."""
+    b = _baseline_seconds(options.data, folder, env)
+    header("Command", "Accuracy", "Seeds", "From one view", "Calibration error", "Time", "Memory", "Target")
+    for number, target in enumerate(TARGETS):
+        command = (*CIFAR_REPORT, "run", "--data", options.data, *target.arguments.split())
+        results, runs = [], []
+        for seed in range(min(target.seeds, options.seeds)):
+            out = folder / f"{number}-seed{seed}"
+            empty_cache = {"CIFAR_REPORT_CACHE": f"{out}-cache"}
+            results.append(timed(*command, "--seed", seed, "--out", out, env=env | empty_cache))
+            runs.append(load_run(out))
+        accuracy = statistics.mean(run.accuracy for run in runs)
+        from_one_view = statistics.mean(run.info.training.accuracy_without_mirroring or run.accuracy for run in runs)
+        seconds = statistics.mean(result.seconds for result in results)
+        if record and "--train-size" not in target.arguments:
+            settings = runs[0].info.settings
             record_accuracy(settings.recipe, accuracy, gray=settings.grayscale)
             record_seconds(settings.recipe, seconds, estimated=False)
         row(
-            f"`run {arguments}".strip() + "`",
+            f"`run {target.arguments}".strip() + "`",
             f"{accuracy:.2%}",
-            ", ".join(f"{100 * each:.2f}" for each in accuracies),
-            f"{statistics.mean(unmirrored):.2%}",
-            f"{max(each['probabilities']['calibration_error'] for each in metrics):.3f}",
+            ", ".join(f"{100 * run.accuracy:.2f}" for run in runs),
+            f"{from_one_view:.2%}",
+            f"{max(run.metrics['probabilities']['calibration_error'] for run in runs):.3f}",
             f"{seconds:.1f} s = B / {b / seconds:.1f}",
             f"{max(result.megabytes for result in results):,.0f} MB",
-            f"{least:.1%} {met(accuracy >= least)}; B / {fraction} {met(seconds <= b / fraction)}",
+            f"{target.accuracy:.0%} {met(accuracy >= target.accuracy)}; "
+            f"B / {target.times_as_fast} {met(b / seconds >= target.times_as_fast)}",
         )
+
+
+def _baseline_seconds(data: Path, folder: Path, env: dict[str, str]) -> float:
+    """B. It is printed, with the speed of our port of the same network."""
+    script = (sys.executable, PEERS / "plain_keras.py", "--epochs", TIMED_EPOCHS, "--data", data)
+    baseline = json.loads(timed(*script, env=env | {"TF_ENABLE_ONEDNN_OPTS": "1"}).output.splitlines()[-1])
+    b = baseline["seconds"] + (ARTICLES_EPOCHS - TIMED_EPOCHS) * baseline["seconds_per_epoch"]
+    print(f"\nB = {b:.0f} s, at {baseline['seconds_per_epoch']} s an epoch")
+
+    port = ("--grayscale", "--recipe", "medium-article", "--epochs", TIMED_EPOCHS)
+    timed(*CIFAR_REPORT, "run", "--data", data, *port, "--out", folder / "medium", env=env)
+    ours = 45_000 * TIMED_EPOCHS / load_run(folder / "medium").info.seconds["training"]
+    ratio = ours / (50_000 / baseline["seconds_per_epoch"])
+    print(f"medium-article: {ours:,.0f} images a second, {ratio:.2f}x the baseline; target 1.25x {met(ratio >= 1.25)}")
+    return b

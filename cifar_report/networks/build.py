@@ -1,5 +1,6 @@
 """Builds a recipe's network: for training, or for saving."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,14 @@ from cifar_report.networks.layers import FusedBatchNormalization
 from cifar_report.recipe.schema import BuiltInNetwork, NeonNet, Recipe, ResNet, Stack, WhitenedNet
 
 Sample = NDArray[np.float32]  # some training images, from 0 to 1
-SAMPLE_SIZE = 500
+_SAMPLE_IMAGES, _SAMPLE_PIXELS = 500, 500 * 128 * 128  # whichever is less
+
+
+def sample_of(images: NDArray[Any]) -> NDArray[np.float32]:
+    """Evenly spaced images, or rows of features, whose statistics a network starts from."""
+    pixels = math.prod(images.shape[1:3])
+    wanted = max(2, min(_SAMPLE_IMAGES, _SAMPLE_PIXELS // pixels))
+    return images[:: max(1, len(images) // wanted)].astype(np.float32)
 
 
 def training_network(recipe: Recipe, sample: Sample, classes: int, seed: int, policy: str) -> Any:
@@ -54,7 +62,7 @@ def is_built_in(recipe: Recipe) -> bool:
 
 
 def gives_probabilities(network: Any, sample: Sample) -> bool:
-    outputs = np.asarray(network(sample[:8], training=False), np.float32)
+    outputs = np.asarray(network(sample[:2], training=False), np.float32)
     return bool((outputs >= 0).all() and np.allclose(outputs.sum(axis=1), 1, atol=0.02))
 
 

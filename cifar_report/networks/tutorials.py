@@ -4,12 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from cifar_report.errors import InputError
+from cifar_report.keywords import option
 from cifar_report.networks.backend import keras
 from cifar_report.recipe.schema import LAYER, NeonNet, ResNet, Stack
 
 layers = keras.layers
 
 _NEON_PENALTY = 5e-5  # neon's weight decay of 1e-4
+_MOST_DENSE_WEIGHTS = 120_000_000  # enough for every recipe at 224 pixels
 _MOMENTUM = 0.9  # Keras's 0.99 leaves stale statistics after a short run
 
 
@@ -28,12 +31,12 @@ def stack(x: Any, network: Stack, classes: int, normalization: Any) -> Any:
             if step["kind"] == "C":
                 x = layers.Conv2D(int(step["width"]), 3, padding=network.padding, activation=activation)(x)
             else:
-                x = layers.Dense(int(step["width"]), activation)(_flat(x))
+                x = _dense(x, int(step["width"]), activation=activation)
             if step["normalised"]:
                 x = layers.Activation("relu")(normalization(momentum=_MOMENTUM)(x))
     # A linear model needs no random start, and with few examples that noise would stay in its weights.
     start = "glorot_uniform" if network.layers else "zeros"
-    return layers.Dense(classes, kernel_initializer=start, dtype="float32")(_flat(x))
+    return _dense(x, classes, kernel_initializer=start, dtype="float32")
 
 
 def neon_net(x: Any, network: NeonNet, classes: int) -> Any:
@@ -47,7 +50,7 @@ def neon_net(x: Any, network: NeonNet, classes: int) -> Any:
         x = layers.Activation("relu")(layers.Add()([small, large]))
     else:
         x = layers.Conv2D(16, 5, activation="relu", **start())(x)
-    x = layers.Dense(500, "relu", **start())(_flat(layers.MaxPooling2D()(x)))
+    x = _dense(layers.MaxPooling2D()(x), 500, activation="relu", **start())
     return layers.Dense(classes, dtype="float32", **start())(x)
 
 
@@ -77,5 +80,13 @@ def resnet(x: Any, network: ResNet, classes: int, normalization: Any) -> Any:
     return normalization(momentum=_MOMENTUM, dtype="float32")(x)
 
 
-def _flat(x: Any) -> Any:
-    return layers.Flatten()(x) if len(x.shape) > 2 else x
+def _dense(x: Any, units: int, **settings: Any) -> Any:
+    """A dense layer on all of `x`. These networks were made for 32 pixels, and its weights grow with the image."""
+    flat = layers.Flatten()(x) if len(x.shape) > 2 else x
+    if (weights := flat.shape[1] * units) > _MOST_DENSE_WEIGHTS:
+        raise InputError(
+            f"At this image size, a dense layer of the network would have {weights // 10**6:,} million weights, and "
+            f"the limit is {_MOST_DENSE_WEIGHTS // 10**6} million. Choose a smaller {option('image_size')}, "
+            "or the recipe balanced."
+        )
+    return layers.Dense(units, **settings)(flat)

@@ -13,6 +13,7 @@ layers = keras.layers
 
 _EPSILON = 1e-4
 _LEAST_VARIANCE = 5e-5
+_PATCHES_ALONG_A_SIDE = 32
 _LAST_SIDE = 4  # larger images are pooled further, so that the last filters see most of the picture
 
 
@@ -98,7 +99,8 @@ def _standardizing(images: NDArray[np.float32]) -> tuple[float, float]:
 
 def _whitening_filters(images: NDArray[Any], shape: tuple[int, ...], random: np.random.Generator) -> NDArray[Any]:
     side, _, channels, filters = shape
-    windows = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(1, 2))
+    stride = max(1, images.shape[1] // _PATCHES_ALONG_A_SIDE)
+    windows = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(1, 2))[:, ::stride, ::stride]
     patches = windows.transpose(0, 1, 2, 4, 5, 3).reshape(-1, side * side * channels).astype(np.float64)
     variances, directions = np.linalg.eigh(patches.T @ patches / len(patches))
     whitening = directions / np.sqrt(variances + 5e-4)

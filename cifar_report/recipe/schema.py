@@ -228,7 +228,7 @@ class Recipe:
     mirror_averaging : bool, default False
         Predict from each image and its mirror image together.
     shift_averaging : bool, default False
-        With `mirror_averaging`, also from a copy of both that is moved by a pixel.
+        With `mirror_averaging`, predict from four views that are a pixel apart, unless the first is sure by itself.
     scales : tuple of float, default (1,)
         The image size in each equal part of the training, as a share of the full size.
     hard_share : float, default 1

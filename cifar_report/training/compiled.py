@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from cifar_report.errors import InputError
 from cifar_report.networks import whitened
 from cifar_report.networks.backend import keras
-from cifar_report.networks.build import SAMPLE_SIZE, build_network, gives_probabilities
+from cifar_report.networks.build import build_network, gives_probabilities, sample_of
 from cifar_report.recipe.builtin import get_recipe
 from cifar_report.recipe.schema import NeonNet, Pretrained, Recipe, ResNet, WhitenedNet
 from cifar_report.training.optimizers import make_optimizer
@@ -48,11 +48,7 @@ def build_model(
         raise InputError(f"{chosen.name} trains on cached features. Use cifar_report.run(recipe={chosen.name!r}).")
     if images is None and isinstance(chosen.network, WhitenedNet | NeonNet | ResNet):
         raise InputError(f"{chosen.name} starts from statistics of the data. Pass the training images as images=.")
-    sample = (
-        np.zeros((1, *input_shape), np.float32)
-        if images is None
-        else np.asarray(images)[:SAMPLE_SIZE].astype(np.float32)
-    )
+    sample = np.zeros((1, *input_shape), np.float32) if images is None else sample_of(np.asarray(images))
     network = build_network(chosen, sample, classes, keras.layers.BatchNormalization)
     if isinstance(chosen.network, WhitenedNet):
         whitened.set_starting_weights(

@@ -15,8 +15,6 @@ from cifar_report.errors import DivergedError
 from cifar_report.training.batches import augmented_batches, choose_batches, steps_in_epoch
 from cifar_report.training.trainer import Trainer
 
-_MEASURE_BATCH = 250
-
 
 class Examples(NamedTuple):
     images: NDArray[Any]
@@ -113,7 +111,8 @@ def _update_early_stopping(trainer: Trainer, state: TrainingState, patience: int
 
 
 def _measure(trainer: Trainer, examples: Examples, scale: float) -> tuple[float, float]:
-    parts = [slice(start, start + _MEASURE_BATCH) for start in range(0, len(examples.labels), _MEASURE_BATCH)]
+    batch = trainer.measuring_batch(scale)
+    parts = [slice(start, start + batch) for start in range(0, len(examples.labels), batch)]
     results = [trainer.measure(examples.images[part], examples.one_hot[examples.labels[part]], scale) for part in parts]
     loss, accuracy = np.hstack(results).mean(axis=1, dtype=np.float64)
     return float(loss), float(accuracy)

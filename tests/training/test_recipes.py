@@ -15,7 +15,7 @@ from cifar_report.training.batches import choose_batches
 from cifar_report.training.calibration import Calibration
 from cifar_report.training.loop import TrainingState
 from cifar_report.training.optimizers import make_optimizer
-from cifar_report.training.saved_model import Exporter
+from cifar_report.training.saved_model import Exporter, load_model
 from cifar_report.training.trainer import Trainer
 from tests.made_up import calibrated, shapes
 
@@ -101,8 +101,23 @@ def test_the_saved_model_averages_mirrored_and_moved_views():
     dot[0, 10, 5] = 255
     exporter = Exporter(keras.layers.Flatten(), 32, grayscale=True, mirror=True, shift=True, gives_probabilities=False)
     averaged, plain = exporter.scorer()(dot)[0].reshape(2, 32, 32)
-    assert np.argwhere(averaged).tolist() == [[9, 25], [10, 5], [10, 26], [11, 6]] and averaged.max() == 0.25
+    assert np.argwhere(averaged).tolist() == [[9, 4], [10, 5], [10, 27], [11, 25]] and averaged.max() == 0.25
     assert np.argwhere(plain).tolist() == [[10, 5]]
+
+
+def test_a_sure_image_takes_one_view_in_the_scorer_and_in_the_saved_model():
+    """The network's logits are the first ten pixels of the top row, whose brightness sets the lead."""
+    top_row = keras.Sequential([keras.layers.Cropping2D(((0, 31), (0, 22))), keras.layers.Rescaling(4)])
+    network = keras.Sequential([top_row, keras.layers.Flatten()])
+    images = np.random.default_rng(0).integers(0, 30, (64, 32, 32, 1), np.uint8).repeat(3, axis=3)
+    images[:, 0, 3] = np.arange(0, 256, 4)[:, None]
+    exporter = Exporter(network, 32, grayscale=True, mirror=True, shift=True, gives_probabilities=False)
+    logits, first = exporter.scorer()(images).transpose(1, 0, 2)
+    is_from_one_view = (logits == first).all(axis=1)
+    assert not is_from_one_view[:32].any() and is_from_one_view[-10:].all()
+    calibration = Calibration(np.zeros(10, np.float32))
+    exporter.save("model.keras", calibration)
+    np.testing.assert_allclose(load_model("model.keras")(images), calibration.probabilities(logits), atol=1e-5)
 
 
 def test_the_temperature_undoes_under_confidence():
