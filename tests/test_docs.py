@@ -4,6 +4,7 @@ import doctest
 import importlib
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib import pyplot
 from PIL import Image
 
 import cifar_report
+from tests.conftest import in_process_of_its_own
 from tests.made_up import calibrated, class_folders, predictions_table, shapes
 
 ROOT = Path(__file__).parents[1]
@@ -50,6 +52,9 @@ def test_the_examples_run(page, users_folder, cli):
             continue
         for line in code.splitlines():
             program, *arguments = shlex.split(line, comments=True) or [""]
+            if program == "python" and arguments[0].endswith("classify.py"):
+                outcome = in_process_of_its_own(*arguments, command=[sys.executable])
+                assert outcome.status == 0 and outcome.out.startswith(arguments[1]), (line, outcome.err)
             if program.endswith("cifar-report") and not any(word in line for word in NEEDS_MORE):
                 outcome = cli(*(argument for argument in arguments if argument != "--open"))
                 # On made-up data a gate may well stay shut.

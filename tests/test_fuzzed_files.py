@@ -129,6 +129,7 @@ def test_cifar_archive():
 
 
 @pytest.mark.parametrize("name", ["run.json", "metrics.json", "predictions.npz", "history.csv", "images.npz"])
-def test_run_folder(name):
-    shutil.copytree(Path(__file__).parent / "runs" / "format-1" / "trained", "run")
+@pytest.mark.parametrize("folder", ["format-1/trained", "format-2/folds"])
+def test_run_folder(folder, name):
+    shutil.copytree(Path(__file__).parent / "runs" / folder, "run")
     assert refusals(Path("run", name), lambda: load_run("run"))

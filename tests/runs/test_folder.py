@@ -9,27 +9,43 @@ from PIL import Image
 
 import cifar_report
 from cifar_report import InputError, load_run
-from cifar_report.runs.schema import RunInfo
+from cifar_report.runs.schema import FORMAT_VERSION, RunInfo
 from tests.made_up import evaluated, predictions_table
 
 FORMAT_1 = Path(__file__).with_name("format-1")
+FORMAT_2 = Path(__file__).with_name("format-2")
+RELEASED = sorted(Path(__file__).parent.glob("format-*/*"))
 
 
 def contents(folder):
     return {file: file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
 
 
-@pytest.mark.parametrize("kind", ["trained", "evaluated", "ensemble"])
-def test_a_folder_of_format_1_still_opens_whole(kind):
-    """These folders were saved by the first release. Never write them again."""
-    before = contents(shutil.copytree(FORMAT_1 / kind, "run"))
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
+def test_a_folder_of_a_release_still_opens_whole(folder):
+    """Each was saved by the release that brought its format. Never write them again."""
+    before = contents(shutil.copytree(folder, "run"))
     run = cifar_report.write_report("run")
-    assert run.info.kind == kind and f"{run.accuracy:.2%}" in run.report_path.read_text("utf-8")
+    assert f"{run.accuracy:.2%}" in run.report_path.read_text("utf-8")
+    assert run.info.kind == json.loads(before[Path("run/run.json")])["kind"]
     assert run.confusion_matrix.overall["Kappa"] == pytest.approx(run.metrics["overall"]["Kappa"])
     assert {file: file.read_bytes() for file in before} == before
-    if kind != "evaluated":
+    if folder.name in ("trained", "ensemble"):
         again = cifar_report.predict(run, run.images.test)
         np.testing.assert_allclose(again.filter(like="p_"), run.test.probabilities[run.images.test_rows], atol=1e-4)
+
+
+def test_format_2_keeps_its_groups_folds_threshold_and_explanations():
+    trained, folds = load_run(FORMAT_2 / "trained"), load_run(FORMAT_2 / "folds")
+    assert (trained.info.positive, trained.info.threshold.value) == ("ring", 0.4)
+    assert (len(trained.items), trained.items["group"].nunique()) == (100, 50)
+    assert set(trained.metrics["slices"]["site"]) == {"east", "north", "south"}
+    assert len(folds.resamples) == 3 and len(folds.test.ids) == 100
+    assert folds.info.explanations and folds.images.heat_maps.shape[1:] == (8, 8)
+
+
+def test_the_current_format_has_folders_to_test_later_releases_on():
+    assert f"format-{FORMAT_VERSION}" in {folder.parent.name for folder in RELEASED}
 
 
 def test_a_model_of_format_1_still_gets_cropped_images():
