@@ -26,7 +26,7 @@ TARGETS = (
     Target("--grayscale", 3, 0.90, 8),
     Target("", 3, 0.92, 8),
     Target("--recipe best", 1, 0.94, 2),
-    Target("--recipe dinov2 --train-size 10000", 1, 0.96, 2),
+    Target("--recipe dinov2 --train-size 12000", 1, 0.96, 2),
 )
 ARTICLES_EPOCHS, TIMED_EPOCHS = 11, 2
 

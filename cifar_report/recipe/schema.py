@@ -236,7 +236,8 @@ class Recipe:
     rare_class_boost : float, default 0
         Each class's odds are divided by its training count to this power.
     min_steps : int, default 0
-        With few images, batches shrink and epochs grow to reach about this many steps.
+        With few images, batches shrink and epochs grow to reach about this many steps. Images that came with
+        under 16 pixels a side get at most 170 this way.
 
     Examples
     --------

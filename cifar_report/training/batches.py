@@ -15,7 +15,7 @@ from cifar_report.training.augmentation import change_images
 Rows = NDArray[np.intp]
 
 _FULL_EPOCHS = 2
-_EASY_WEIGHT = 0.1  # an image already learnt still comes up now and then
+_EASY_WEIGHT = 0.04  # an image already learnt still comes up now and then
 _PREPARED_BYTES = 4 * 2**20
 
 

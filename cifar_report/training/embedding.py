@@ -14,15 +14,8 @@ from cifar_report.training.saved_model import batched
 _MOST_FEATURES = 4_096  # of a wider layer, a random choice gives much the same cosines in far less memory
 
 
-def embed(saved_model: Any, images: Pixels) -> Floats:
-    """Rows of length 1, for RGB images at the model's size."""
-    network = next(layer for layer in saved_model.layers if isinstance(layer, keras.Model))
-    grayscale = any(layer.name == "grayscale" for layer in saved_model.layers)
-    return embedder(network, images.shape[1], grayscale=grayscale)(images)
-
-
 def embedder(network: Any, size: int, *, grayscale: bool) -> Callable[[Pixels], Floats]:
-    """`embed` for a network that is not saved yet, and for many calls."""
+    """A function from RGB images at the network's size to rows of length 1."""
     pixels = keras.Input((size, size, 1 if grayscale else 3))
     features = keras.layers.Flatten()(_before_last_dense(network, pixels))
     if features.shape[1] > _MOST_FEATURES:
@@ -38,9 +31,6 @@ def unit_rows(rows: Floats) -> Floats:
 
 def _before_last_dense(network: Any, x: Any) -> Any:
     """A network whose layers cannot be followed, such as a user's subclass, gives its outputs instead."""
-    if network.name == "pretrained_network":
-        backbone = next(layer for layer in network.layers if isinstance(layer, keras.Model))
-        return backbone(x)
     dense = [layer for layer in network.layers if isinstance(layer, keras.layers.Dense)]
     if not dense or not getattr(network, "inputs", None):
         return network(x)

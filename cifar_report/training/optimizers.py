@@ -60,7 +60,7 @@ class FilterMuon(keras.optimizers.Optimizer):
     own does not treat a filter bank as one matrix.
     """
 
-    def __init__(self, learning_rate: float = 0.1, head_rate: float = 550, offset_rate: float = 36, **kwargs: Any):
+    def __init__(self, learning_rate: float = 0.1, head_rate: float = 700, offset_rate: float = 45, **kwargs: Any):
         super().__init__(learning_rate=learning_rate, **kwargs)
         self.head_rate, self.offset_rate = head_rate, offset_rate  # multiples of the filters' rate
 
@@ -77,7 +77,8 @@ class FilterMuon(keras.optimizers.Optimizer):
         direction = gradient + momentum * velocity
         if rank == 4:
             filters = variable.shape[-1]
-            step = tf.reshape(_orthogonalize(tf.reshape(direction, (-1, filters))), variable.shape)
+            step = _with_even_rows(_orthogonalize(tf.reshape(direction, (-1, filters))))
+            step = tf.reshape(step, variable.shape)
             variable.assign(_with_norm(variable, filters**0.5) - learning_rate * step)
         else:
             variable.assign_sub(learning_rate * (self.head_rate if rank == 2 else self.offset_rate) * direction)
@@ -88,6 +89,12 @@ class FilterMuon(keras.optimizers.Optimizer):
 
 def _with_norm(values: Any, norm: float) -> Any:
     return values * tf.math.rsqrt(tf.nn.l2_loss(values) * (2 / norm**2) + 1e-20)
+
+
+def _with_even_rows(matrix: Any) -> Any:
+    """At the same norm. A tall orthogonal matrix has rows of any length, so some inputs would hardly be learnt."""
+    squares = tf.reduce_sum(tf.square(matrix), axis=1, keepdims=True)
+    return matrix * tf.sqrt(tf.reduce_mean(squares) / (squares + 1e-12))
 
 
 def _orthogonalize(matrix: Any) -> Any:

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from cifar_report.errors import InputError
 from cifar_report.keywords import option
-from cifar_report.recipe.schema import Augmentation, Pretrained, Recipe
+from cifar_report.recipe.schema import SMALLEST_SCALED_SIDE, Augmentation, Pretrained, Recipe
 from cifar_report.training.batches import steps_in_epoch
 
 _SMALLEST_BATCH = 32
 _MAX_EPOCHS = 60
 _MIN_VALIDATION_IMAGES = 100  # for early stopping; with fewer, noise would pick an early epoch
+_STEPS_FOR_TINY_IMAGES = 170  # pictures of a few pixels, such as the digits, hold little to learn
 _FEW_IMAGES = 5_000  # with fewer, starting on small images saves only seconds
 
 
@@ -45,8 +46,12 @@ def with_schedule(
     batch_size: int | None,
     patience: int | None,
     validation_count: int,
+    natural_side: int,
 ) -> Recipe:
-    """`count` and `validation_count` are the numbers of training and validation images."""
+    """`count` and `validation_count` are the numbers of training and validation images.
+
+    `natural_side` is their size before they were enlarged or reduced.
+    """
     if batch_size is None and recipe.min_steps:
         batch_size = min(recipe.batch_size, max(_SMALLEST_BATCH, count // 100 // 8 * 8))
     sized = replace(recipe, batch_size=batch_size or recipe.batch_size)
@@ -54,7 +59,9 @@ def with_schedule(
         sized = replace(sized, scales=(1.0,))
     if epochs is None:
         epochs, steps = recipe.epochs, sum(steps_in_epoch(sized, count, e + 1) for e in range(recipe.epochs))
-        while steps < recipe.min_steps and epochs < _MAX_EPOCHS:
+        is_tiny = natural_side < SMALLEST_SCALED_SIDE
+        min_steps = min(recipe.min_steps, _STEPS_FOR_TINY_IMAGES) if is_tiny else recipe.min_steps
+        while steps < min_steps and epochs < _MAX_EPOCHS:
             epochs += 1
             steps += steps_in_epoch(sized, count, epochs)
     if not validation_count:

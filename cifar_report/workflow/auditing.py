@@ -15,7 +15,6 @@ from cifar_report.tables.join import find_rows
 from cifar_report.training.familiarity import picture_statistics
 from cifar_report.training.outcome import Trained
 from cifar_report.training.ridge import chunks
-from cifar_report.workflow.item_knowledge import held_out_probabilities
 from cifar_report.workflow.jobs import Job
 
 
@@ -38,6 +37,18 @@ def _held_out(run: Run, job: Job, trained: Trained) -> Predictions:
     if (probabilities := held_out_probabilities(job, trained)) is not None:
         return Predictions(job.dataset.ids, job.dataset.labels, probabilities.argmax(axis=1), probabilities)
     return first_for_each_item([run.test, *run.resamples.values(), *([run.validation] if run.validation else [])])
+
+
+def held_out_probabilities(job: Job, trained: Trained) -> NDArray[np.float32] | None:
+    """For a solved head: each item's class probabilities, from weights that trained on none of its group."""
+    fold, result = job.plan.final, trained.results[-1]
+    if result.held_out is None:
+        return None
+    probabilities = np.empty((len(job.dataset.ids), len(job.dataset.classes)), np.float32)
+    probabilities[fold.train] = result.held_out
+    probabilities[fold.validation] = result.validation
+    probabilities[fold.test] = result.test
+    return probabilities
 
 
 def _descriptions(job: Job, trained: Trained) -> NDArray[Any]:

@@ -21,7 +21,7 @@ from cifar_report.recipe.schema import Augmentation, Pretrained, Recipe
 from cifar_report.runs.schema import DataSummary, Settings
 from cifar_report.training import schedule
 from cifar_report.workflow.options import RunOptions
-from cifar_report.workflow.preparing import DataPreparer, SplitRequest
+from cifar_report.workflow.preparing import DataPreparer, Prepared, SplitRequest
 from cifar_report.workflow.repeating import repeat_command
 
 _VALIDATION_FOR_STOPPING = 0.1
@@ -99,7 +99,7 @@ def plan_job(options: RunOptions, data: DataPreparer, *, needs_validation: bool 
         slice_rows(prepared.items, column)  # refuses a wrong one before the wait
     recipe = replace(recipe, validation=request.validation)
     if not recipe.is_solved:
-        recipe = _with_schedule(recipe, options, prepared.plan, by_rule=by_rule, needs_validation=needs_validation)
+        recipe = _with_schedule(recipe, options, prepared, by_rule=by_rule, needs_validation=needs_validation)
     elif unused := options_for_epochs(options):
         text = f"{recipe.name} solves its head in one step, and has no use for {' or '.join(unused)}."
         notices.append(Notice(text, is_warning=True))
@@ -123,8 +123,9 @@ def plan_job(options: RunOptions, data: DataPreparer, *, needs_validation: bool 
 
 
 def _with_schedule(
-    recipe: Recipe, options: RunOptions, plan: SplitPlan, *, by_rule: bool, needs_validation: bool
+    recipe: Recipe, options: RunOptions, prepared: Prepared, *, by_rule: bool, needs_validation: bool
 ) -> Recipe:
+    plan = prepared.plan
     trained = plan.resamples or [plan.final]
     validation_count = min(len(fold.validation) for fold in trained)
     if not validation_count and (by_rule or needs_validation):
@@ -137,6 +138,7 @@ def _with_schedule(
         batch_size=options.batch_size,
         patience=options.patience,
         validation_count=validation_count,
+        natural_side=prepared.dataset.natural_size(plan.final.train),
     )
 
 

@@ -70,7 +70,7 @@ def test_fused_optimisers_equal_keras(kind):
 
 
 @pytest.mark.parametrize("shape", [(3, 3, 8, 16), (2, 2, 4, 32)])
-def test_muon_steps_along_the_gradient_with_its_singular_values_evened_out(shape):
+def test_muon_steps_along_the_gradient_with_its_singular_values_and_rows_evened_out(shape):
     gradient, start = np.random.default_rng(0).normal(size=(2, *shape)).astype(np.float32)
     start *= shape[-1] ** 0.5 / np.linalg.norm(start)
     weight = keras.Variable(start)
@@ -78,7 +78,10 @@ def test_muon_steps_along_the_gradient_with_its_singular_values_evened_out(shape
     left, values, right = np.linalg.svd(gradient.reshape(-1, shape[-1]) / np.linalg.norm(gradient), full_matrices=False)
     for _ in range(3):
         values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
-    np.testing.assert_allclose(start - weight.numpy(), (left * values @ right).reshape(shape), atol=1e-3)
+    step = left * values @ right
+    lengths = np.linalg.norm(step, axis=1, keepdims=True)
+    step *= np.sqrt(np.mean(lengths**2)) / lengths
+    np.testing.assert_allclose(start - weight.numpy(), step.reshape(shape), atol=1e-3)
 
 
 def test_the_medium_model_warms_up_in_keras_fit_too():

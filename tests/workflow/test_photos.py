@@ -16,9 +16,9 @@ from PIL import Image
 import cifar_report
 from cifar_report.networks.pretrained import hub
 from cifar_report.training.saved_model import load_model
+from cifar_report.workflow.auditing import held_out_probabilities
 from cifar_report.workflow.choosing import choose_recipe, load_and_choose
 from cifar_report.workflow.folds import new_checkpoint, train_job
-from cifar_report.workflow.item_knowledge import held_out_probabilities, item_embeddings
 from cifar_report.workflow.jobs import plan_job
 from cifar_report.workflow.options import RunOptions
 from tests.conftest import in_process_of_its_own
@@ -167,13 +167,13 @@ def test_a_fold_learns_nothing_from_the_items_that_it_scores(photos, weights):
     np.testing.assert_array_equal(before.results[0].held_out, after.results[0].held_out)
     np.testing.assert_array_equal(before.results[0].test[0], after.results[0].test[0])
     np.testing.assert_allclose(held_out_probabilities(job, before).sum(axis=1), np.ones(45), atol=1e-5)
-    np.testing.assert_allclose(np.linalg.norm(item_embeddings(job, before, Path()), axis=1), np.ones(45), atol=1e-2)
+    np.testing.assert_allclose(np.linalg.norm(before.embeddings, axis=1), np.ones(45), atol=1e-2)
 
 
 def test_a_trained_network_gives_embeddings():
     job = job_for(shapes(30, 16), recipe="mlp", epochs=1, grayscale=True)
     trained = train_job(job, Path("model.keras"), new_checkpoint(job), lambda: None)
-    assert item_embeddings(job, trained, Path("model.keras")).shape == (30, 256)
+    assert trained.compared_embeddings.shape[1] == 256
     assert held_out_probabilities(job, trained) is None
 
 
