@@ -34,7 +34,7 @@ def measure(options: Namespace, folder: Path) -> None:
     train = cifar_report.load_data(options.data).train
 
     def run(count: int) -> None:
-        np.savez(folder / "set.npz", x=train.images[:count], y=train.labels[:count])
+        np.savez(folder / "set.npz", x_train=train.images[:count], y_train=train.labels[:count])
         cifar_report.run(folder / "set.npz", recipe="quick", folds=3, out=folder / "run", overwrite=True, verbose=False)
 
     def evaluate(count: int) -> None:
