@@ -20,6 +20,9 @@ _GRAY_OR_RGB = (0, 1, 2)  # values of TIFF's PhotometricInterpretation
 _ALPHA = 2  # a value of TIFF's ExtraSamples
 
 pillow_heif.register_heif_opener()
+# Pillow judges a JPEG by its stored size, and would refuse a phone's 200 megapixels. The limits above apply instead.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_JPEG_PIXELS)
 
 
 class Picture(NamedTuple):
@@ -67,7 +70,7 @@ def _check_pixels(count: int, limit: int = MAX_PIXELS) -> None:
 
 
 def _decode_jpeg(file: BinaryIO, size: int) -> Picture:
-    # Not by Image.open, which refuses a large photo by its stored size. An MPO file begins with an ordinary JPEG.
+    # An MPO file begins with an ordinary JPEG.
     with JpegImagePlugin.JpegImageFile(file) as image:
         is_held_whole = image.info.get("progressive")
         _check_pixels(image.width * image.height, MAX_PIXELS if is_held_whole else MAX_JPEG_PIXELS)

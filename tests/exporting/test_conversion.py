@@ -85,10 +85,12 @@ def test_a_layer_that_the_format_lacks_is_named(file_format):
 @pytest.mark.skipif(not os.environ.get("TEST_RUNTIMES"), reason="set TEST_RUNTIMES=1 to convert every recipe")
 @pytest.mark.parametrize("name", [name for name, each in RECIPES.items() if not isinstance(each.network, Pretrained)])
 def test_each_recipes_network(name, file_format, two_runs):
-    """Untrained, in gray and with all four views."""
+    """Untrained and in gray, with mirrored views, and with moved ones where the recipe has them."""
     images, _ = shapes(8)
+    keras.utils.set_random_seed(0)
     network = build_model(name, classes=2, images=cifar_report.to_grayscale(images) / 255)
-    saver = Exporter(network, 32, grayscale=True, mirror=True, shift=True, gives_probabilities=True)
+    shift = RECIPES[name].shift_averaging
+    saver = Exporter(network, 32, grayscale=True, mirror=True, shift=shift, gives_probabilities=True)
     shutil.copytree(two_runs[0].path, "run")
     saver.save(Path("run/model.keras"), Calibration(np.zeros(2)))
     info = json.loads(Path("run/run.json").read_bytes())

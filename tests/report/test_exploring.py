@@ -132,8 +132,9 @@ class TestTheLargeView:
         assert np.abs(np.reshape(pixels, (16, 16, 4))[..., :3] - seen).mean() < 4
 
     @pytest.mark.parametrize("place", [".strip", ".samples", "#cell"])
-    def test_any_image_opens(self, visit, digits_run, place):
-        page = visit(digits_run.report_path)
+    def test_any_image_opens(self, visit, digits_run, hundred_run, place):
+        run = digits_run if place == ".samples" else hundred_run  # the digits may have no mistake to show
+        page = visit(run.report_path)
         page.click(f"{place} .opener >> nth=0")
         expect(page.locator("#viewer canvas").first).to_be_visible()
         page.mouse.click(2, 2)
