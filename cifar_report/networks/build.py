@@ -62,7 +62,7 @@ def is_built_in(recipe: Recipe) -> bool:
 
 
 def gives_probabilities(network: Any, sample: Sample) -> bool:
-    outputs = np.asarray(network(sample[:2], training=False), np.float32)
+    outputs = np.asarray(network(sample[:8], training=False), np.float32)
     return bool((outputs >= 0).all() and np.allclose(outputs.sum(axis=1), 1, atol=0.02))
 
 

@@ -1,6 +1,7 @@
 """Fits a recipe to the user's options and to the data."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from cifar_report.errors import InputError
@@ -46,11 +47,12 @@ def with_schedule(
     batch_size: int | None,
     patience: int | None,
     validation_count: int,
-    natural_side: int,
+    natural_side: Callable[[], int],
 ) -> Recipe:
     """`count` and `validation_count` are the numbers of training and validation images.
 
-    `natural_side` is their size before they were enlarged or reduced.
+    `natural_side` gives their size before they were enlarged or reduced.
+    It may read files, so it is called only if needed.
     """
     if batch_size is None and recipe.min_steps:
         batch_size = min(recipe.batch_size, max(_SMALLEST_BATCH, count // 100 // 8 * 8))
@@ -59,7 +61,7 @@ def with_schedule(
         sized = replace(sized, scales=(1.0,))
     if epochs is None:
         epochs, steps = recipe.epochs, sum(steps_in_epoch(sized, count, e + 1) for e in range(recipe.epochs))
-        is_tiny = natural_side < SMALLEST_SCALED_SIDE
+        is_tiny = steps < recipe.min_steps and natural_side() < SMALLEST_SCALED_SIDE
         min_steps = min(recipe.min_steps, _STEPS_FOR_TINY_IMAGES) if is_tiny else recipe.min_steps
         while steps < min_steps and epochs < _MAX_EPOCHS:
             epochs += 1

@@ -138,7 +138,7 @@ def _with_schedule(
         batch_size=options.batch_size,
         patience=options.patience,
         validation_count=validation_count,
-        natural_side=prepared.dataset.natural_size(plan.final.train),
+        natural_side=lambda: prepared.dataset.natural_size(plan.final.train),
     )
 
 
